@@ -1,0 +1,59 @@
+"""Moonshot's Kimi in Jupyter. Names are imported on first use, so that loading is instant."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from IPython.core.interactiveshell import InteractiveShell
+
+    from . import attach as attach
+    from . import course as course
+    from . import simulator as simulator
+    from . import weather as weather
+    from .api.client import client as client
+    from .config import settings as settings
+    from .conversation import Conversation as Conversation
+    from .conversation import ask as ask
+    from .conversation import current as current
+    from .diagnosis import check as check
+    from .errors import KimiError as KimiError
+    from .errors import Paused as Paused
+    from .modes import live as live
+    from .modes import login as login
+    from .modes import offline as offline
+    from .modes import record as record
+    from .modes import replay as replay
+    from .tools.mcp import connect_mcp as connect_mcp
+    from .tools.registry import remove_tool as remove_tool
+    from .tools.registry import tool as tool
+
+_SUBMODULES = ["attach", "course", "simulator", "weather"]
+_HOMES = {
+    "api.client": ["client"],
+    "config": ["settings"],
+    "conversation": ["Conversation", "ask", "current"],
+    "diagnosis": ["check"],
+    "errors": ["KimiError", "Paused"],
+    "modes": ["live", "login", "offline", "record", "replay"],
+    "tools.mcp": ["connect_mcp"],
+    "tools.registry": ["remove_tool", "tool"],
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _SUBMODULES:
+        return import_module(f".{name}", __name__)
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f".{module}", __name__), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*_SUBMODULES, *(name for names in _HOMES.values() for name in names)]
+
+
+def load_ipython_extension(shell: "InteractiveShell") -> None:
+    from .magics.extension import install
+
+    install(shell)

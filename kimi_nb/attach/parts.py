@@ -1,0 +1,49 @@
+"""An attachment: one labelled part of the user's message."""
+
+import re
+from base64 import b64encode
+from dataclasses import dataclass, field
+
+from ..errors import KimiError
+from ..text import fenced, sendable, shorten
+from ..turn import Json
+
+TEXT_LIMIT = 1_000_000  # Characters of text that is sent whole.
+EXCERPT_LIMIT = 20_000  # Characters of text that only describes something.
+IMAGE_LIMIT_MB = 20
+
+_COLOUR_CODES = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+
+
+def excerpt(text: str) -> str:
+    """Program output: without colour codes, and of bounded length."""
+    return shorten(_COLOUR_CODES.sub("", text), EXCERPT_LIMIT)
+
+
+@dataclass(frozen=True)
+class Attachment:
+    label: str
+    part: Json = field(repr=False)
+
+    @classmethod
+    def text(cls, label: str, text: str) -> "Attachment":
+        if len(text) > TEXT_LIMIT:
+            raise KimiError(
+                f"The {label} has {len(text):,} characters, past the limit of {TEXT_LIMIT:,}. "
+                "Attach a part of it."
+            )
+        body = sendable(f"Attached {label}:\n{fenced(text)}")
+        return cls(sendable(label), {"type": "text", "text": body})
+
+    @classmethod
+    def excerpt(cls, label: str, text: str) -> "Attachment":
+        return cls.text(label, excerpt(text))
+
+    @classmethod
+    def image(cls, label: str, data: bytes, kind: str = "png") -> "Attachment":
+        if len(data) > IMAGE_LIMIT_MB * 1_000_000:
+            raise KimiError(
+                f"The {label} is past {IMAGE_LIMIT_MB} MB as an image. Make it smaller."
+            )
+        url = f"data:image/{kind};base64,{b64encode(data).decode()}"
+        return cls(sendable(label), {"type": "image_url", "image_url": {"url": url}})

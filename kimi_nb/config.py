@@ -1,0 +1,72 @@
+"""Every lasting setting, defined once for `%config KimiMagics` and `kimi_nb.settings`."""
+
+from typing import Any
+
+from traitlets import Bool, Dict, Enum, Float, Int, TraitError, Unicode, validate
+from traitlets.config import Configurable
+
+from .errors import KimiError
+from .text import suggestion
+
+EFFORTS = ("low", "high", "max")
+PRICE_FIELDS = ("input", "cached", "output")
+
+
+class Settings(Configurable):
+    model = Unicode("kimi-k3.1-pro", help="The model id.").tag(config=True)
+    effort = Enum(
+        EFFORTS, None, allow_none=True, help="How hard the model thinks. None: the service's own."
+    ).tag(config=True)
+    system = Unicode("", help="The system prompt.").tag(config=True)
+    base_url = Unicode("", help="The endpoint. Empty: MOONSHOT_BASE_URL, else Moonshot's.").tag(
+        config=True
+    )
+    max_completion_tokens = Int(
+        None, min=1, allow_none=True, help="Cap on a reply with its reasoning. None: the service's."
+    ).tag(config=True)
+    max_rounds = Int(25, min=1, help="Rounds of tool calls before a turn pauses.").tag(config=True)
+    max_result_chars = Int(32_000, min=1, help="A longer tool result is cut.").tag(config=True)
+    stall_timeout = Float(
+        120, min=0.01, help="Seconds of silence after which a request has stalled."
+    ).tag(config=True)
+    max_wait = Float(180, min=0, help="Seconds that a request may wait out rate limits.").tag(
+        config=True
+    )
+    prices: "Dict[str, dict[str, float]]" = Dict(
+        help="USD per million tokens: {model: {'input': …, 'cached': …, 'output': …}}."
+    ).tag(config=True)
+    real_weather = Bool(False, help="Ask the real Open-Meteo even when offline.").tag(config=True)
+    simulator_delay = Float(
+        None,
+        min=0,
+        allow_none=True,
+        help="Seconds between simulated chunks. None: watchable in a notebook, else 0.",
+    ).tag(config=True)
+
+    @validate("prices")
+    def _complete_prices(self, proposal: Any) -> Any:
+        for price in proposal.value.values():
+            numbers = isinstance(price, dict) and all(
+                isinstance(price.get(name), int | float) for name in PRICE_FIELDS
+            )
+            if not numbers:
+                raise TraitError("Give each model {'input': 2, 'cached': 0.2, 'output': 10}.")
+        return proposal.value
+
+
+NAMES = Settings.class_trait_names(config=True)
+
+
+class _CheckedSettings(Settings):
+    """A misspelt name or a bad value is an error, not a silent no-op or a traceback."""
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if not name.startswith("_") and not hasattr(self, name):
+            raise KimiError(f"There is no setting {name}.{suggestion(name, NAMES)}")
+        try:
+            super().__setattr__(name, value)
+        except TraitError as error:
+            raise KimiError(str(error).replace(" of a _CheckedSettings instance", "")) from None
+
+
+settings: Settings = _CheckedSettings()

@@ -1,0 +1,160 @@
+"""Running a turn from a cell or a button: show it, then hand over its results."""
+
+import keyword
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial, reduce
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from .. import attach
+from ..conversation import current
+from ..errors import Interrupted, KimiError, Paused
+from ..events import Watcher
+from ..keys import redact
+from ..text import suggestion
+from ..turn import Turn
+from ..views import output
+from ..views.approval import ApprovalPanel
+from ..views.card import card_html
+from ..views.live import LiveView
+from ..views.plain import TerminalView, card_text
+from . import syntax
+
+
+@dataclass
+class _Delivery:
+    """What the cell asked to have done with the answer, whenever that comes."""
+
+    variable: str | None = None
+    code: bool = False
+
+
+class TurnRunner:
+    def __init__(self, shell: Any) -> None:
+        self._shell = shell
+        self._deliveries: WeakKeyDictionary[Turn, _Delivery] = WeakKeyDictionary()
+        self._panel: ApprovalPanel | None = None
+
+    def ask(self, flags: list[tuple[str, str]], prompt: str, cell: tuple[str, int] | None) -> None:
+        given = dict(flags)
+        variable = given.get("--out")
+        if variable and (not variable.isidentifier() or keyword.iskeyword(variable)):
+            raise KimiError(
+                f"--out takes a variable name such as answer, not {syntax.shown(variable)}."
+            )
+        ask = partial(
+            current().ask,
+            prompt,
+            model=given.get("--model"),
+            effort=given.get("--effort"),
+            tool_choice=given.get("--tool-choice", "auto"),
+            step="--step" in given,
+            attach=list(filter(None, (self._attachment(*flag) for flag in flags))),
+            schema=self._look_up(given["--schema"]) if "--schema" in given else None,
+            _cell=cell,
+            _append="--append" in given,
+        )
+        self._drive(lambda view: ask(on_event=view), _Delivery(variable, "--code" in given))
+
+    def go_on(self, command: str, reason: str, by_button: bool = False) -> None:
+        conversation = current()
+        delivery = self._deliveries.get(conversation.unfinished(), _Delivery())
+        actions: dict[str, Callable[[Watcher], Turn]] = {
+            "step": conversation.step,
+            "continue": conversation.resume,
+            "deny": partial(conversation.deny, reason),
+        }
+        # Only a cell's reply can carry a new cell to the browser.
+        self._drive(actions[command], _Delivery(delivery.variable) if by_button else delivery)
+        if by_button and delivery.code:
+            output.show(
+                "A button cannot add a cell. kimi_nb.current().turns[-1].code has the code."
+            )
+
+    def offer_pending(self) -> None:
+        """After the turns changed: show what `%kimi continue` would now approve."""
+        self._close_panel()
+        for turn in current().turns[-1:]:
+            if turn.pending:
+                self._offer(turn, output.show(card_text(turn), card_html(turn)))
+
+    def _attachment(self, flag: str, value: str) -> attach.Attachment | None:
+        match flag:
+            case "--var":
+                return attach.var(value, self._look_up(value))
+            case "--file":
+                return attach.file(value)
+            case "--error":
+                return attach.error()
+            case "--cells":
+                return attach.cells(syntax.positive_number(value, flag))
+        return None
+
+    def _look_up(self, dotted: str) -> Any:
+        name, *attributes = dotted.split(".")
+        namespace = self._shell.user_ns
+        try:
+            return reduce(getattr, attributes, namespace[name])
+        except (KeyError, AttributeError):
+            hint = suggestion(dotted, namespace) or " Run the cell that defines it first."
+            raise KimiError(f"There is no variable {syntax.shown(dotted)}.{hint}") from None
+
+    def _drive(self, action: Callable[[Watcher], Turn], delivery: _Delivery) -> None:
+        view = LiveView() if output.in_kernel() else TerminalView()
+        try:
+            turn = action(view)
+        finally:
+            card = view.finish()
+            if view.turn and view.turn.rounds:
+                self._close_panel()
+                if not view.turn.finished:
+                    self._deliveries.setdefault(view.turn, delivery)
+                if view.turn.pending:
+                    self._offer(view.turn, card)
+        if turn.finished:
+            self._deliver(turn, delivery)
+        elif delivery.variable:
+            raise Paused(f"Paused: {delivery.variable} is set when the turn finishes.", turn)
+
+    def _deliver(self, turn: Turn, delivery: _Delivery) -> None:
+        if delivery.variable:
+            self._shell.user_ns[delivery.variable] = turn.value if turn.schema else turn.answer
+        if delivery.code and turn.code:
+            self._shell.set_next_input(redact(turn.code))
+        elif delivery.code:
+            output.show("The answer has no code block, so no cell was added.")
+
+    def _offer(self, turn: Turn, card: Any) -> None:
+        if not output.in_kernel():
+            return
+        cell_request, shown = self._shell.get_parent(), turn.rounds[-1]
+
+        def is_current() -> bool:
+            return (
+                current().turns[-1:] == [turn] and turn.rounds[-1] is shown and bool(turn.pending)
+            )
+
+        def act(command: str, reason: str) -> None:
+            # Output would otherwise belong to the click, and never reach the cell or its file.
+            click = self._shell.get_parent()
+            self._shell.set_parent(cell_request)
+            try:
+                output.blank(card)
+                self.go_on(command, reason, by_button=True)
+            except Paused:
+                pass  # The new buttons say so.
+            except (KimiError, Interrupted) as error:
+                output.show(str(error))
+            finally:
+                self._shell.events.trigger("post_execute")  # Plots are drawn here.
+                sys.stdout.flush()
+                self._shell.set_parent(click)
+
+        self._panel = ApprovalPanel(turn, is_current, act)
+
+    def _close_panel(self) -> None:
+        if self._panel:
+            self._panel.close()
+        self._panel = None

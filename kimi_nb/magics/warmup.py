@@ -1,0 +1,51 @@
+"""Slow imports, done while the user types, and never beside the user's own code."""
+
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from importlib import import_module
+from threading import Event, Thread
+
+_GRACE_SECONDS = 0.05  # Under Run All the next cell comes at once, and should not wait for us.
+
+
+def _open_clients() -> None:
+    from ..api import client, transport
+
+    client._own_client()
+    transport.network()
+
+
+def _prime_markdown() -> None:
+    from ..views import markdown
+
+    markdown.render("```python\npass\n```")
+
+
+class Warmup:
+    def __init__(self) -> None:
+        modules = ("kimi_nb.loop", "kimi_nb.magics.turns", "kimi_nb.magics.commands", "ipywidgets")
+        self._steps: deque[Callable[[], object]] = deque(
+            [*(partial(import_module, name) for name in modules), _open_clients, _prime_markdown]
+        )
+        self._paused = Event()
+        self._thread: Thread | None = None
+
+    def resume(self, _: object) -> None:
+        if self._steps and not self._thread:
+            self._paused.clear()
+            self._thread = Thread(target=self._work, daemon=True)
+            self._thread.start()
+
+    def pause(self, _: object) -> None:
+        if self._thread:
+            self._paused.set()
+            self._thread.join()
+            self._thread = None
+
+    def _work(self) -> None:
+        self._paused.wait(_GRACE_SECONDS)
+        while self._steps and not self._paused.is_set():
+            with suppress(Exception):  # It will fail again in a cell, where the user can see it.
+                self._steps.popleft()()

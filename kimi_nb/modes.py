@@ -1,0 +1,49 @@
+"""Switching between the live service, the simulator and a recording."""
+
+from getpass import getpass
+from os import PathLike
+
+from . import keys
+from .conversation import set_aside_simulated
+from .errors import KimiError
+from .state import mode
+
+
+def offline() -> None:
+    """Answer from the simulator. Ends recording or replay."""
+    mode.offline, mode.recording = True, None
+
+
+def live() -> None:
+    """Answer from the real service, and set simulated turns aside. Ends recording or replay."""
+    mode.offline, mode.recording = False, None
+    set_aside_simulated()
+
+
+def login() -> None:
+    """Ask for the API key without showing it, keep it in memory, and go live."""
+    try:
+        key = keys.tidy(getpass("Moonshot API key: "))
+    except (NotImplementedError, EOFError):
+        raise KimiError("Nobody can type a key here. Set MOONSHOT_API_KEY instead.") from None
+    if not key or not key.isascii() or len(key.split()) > 1:
+        raise KimiError("That is not a key. Run %kimi login again and paste only the sk-… text.")
+    keys.enter(key)
+    if mode.offline or (mode.recording and mode.recording.read_only):
+        live()
+
+
+def record(path: str | PathLike[str]) -> None:
+    """Store each completed exchange in `path`, and reuse it when the request comes again."""
+    from .api.recording import Recording
+
+    mode.recording = Recording(path, read_only=False)
+    if not mode.offline:
+        set_aside_simulated()
+
+
+def replay(path: str | PathLike[str]) -> None:
+    """Answer only from the recording at `path`. Needs no key."""
+    from .api.recording import Recording
+
+    mode.recording = Recording(path, read_only=True)

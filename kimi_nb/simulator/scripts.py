@@ -1,0 +1,36 @@
+"""Replies that a teacher or a test hands to the simulator."""
+
+import json
+from collections import deque
+from dataclasses import dataclass
+
+from ..errors import KimiError
+from ..turn import Json
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    name: str
+    arguments: str
+
+
+Scripted = str | ToolCall | list[ToolCall] | Json
+queue: deque[Scripted] = deque()
+
+
+def call(name: str, text: str | None = None, /, **arguments: object) -> ToolCall:
+    """A tool call for `script`. Give keyword arguments, or the raw text of `arguments`."""
+    return ToolCall(name, json.dumps(arguments, ensure_ascii=False) if text is None else text)
+
+
+def script(*replies: Scripted) -> None:
+    """Set the simulator's next replies, in place of any left over. Then its rules take over.
+
+    A reply is an answer, a `call(…)`, a list of calls, or a whole assistant message.
+    """
+    for reply in replies:
+        calls = isinstance(reply, list) and all(isinstance(item, ToolCall) for item in reply)
+        if not calls and not isinstance(reply, str | ToolCall | dict):
+            raise KimiError("A scripted reply is text, call(…), a list of calls, or a message.")
+    queue.clear()
+    queue.extend(replies)

@@ -1,0 +1,23 @@
+"""Where requests go at this moment. Transports read it at each request."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .api.recording import Recording
+
+
+@dataclass
+class Mode:
+    offline: bool = False
+    recording: "Recording | None" = None
+    watched: bool = False  # A person is looking at the running cell.
+
+    def __str__(self) -> str:
+        if self.recording and self.recording.read_only:
+            return f"replaying {self.recording.name}"
+        source = "offline (simulator)" if self.offline else "live"
+        return f"{source}, recording to {self.recording.name}" if self.recording else source
+
+
+mode = Mode()

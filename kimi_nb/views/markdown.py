@@ -1,0 +1,168 @@
+"""Markdown rendered in the kernel, with no raw HTML, no images and only harmless TeX."""
+
+import re
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
+from mdit_py_cjk_friendly import cjk_friendly
+from mdit_py_plugins.dollarmath import dollarmath_plugin
+
+from ..text import printable
+from . import html, tex
+from .highlight import highlighted
+
+_LINK = re.compile("https?://|mailto:", re.IGNORECASE)
+_BRACKETED = re.compile(r"\\\(((?:[^\\]|\\[^()])+)\\\)|\\\[((?:[^\\]|\\[^\[\]]|(?<=\\)\\\[)+)\\\]")
+_PLAIN_RUN = re.compile(r"[^\n\\`*_~\[\]!<&$]+")
+_TAG_STYLES = {
+    "table_open": "margin:6px 0;table-layout:auto;border-collapse:collapse",
+    "blockquote_open": f"margin:6px 0;padding:0 12px;border-left:3px solid rgba({html.GREY},.4)",
+    "heading_open": "margin:.7em 0 .3em;font-size:1.15em;font-weight:600",
+}
+
+
+def _plain_run(state: StateInline, silent: bool) -> bool:
+    """The stock rule walks text a character at a time, which is most of the cost of parsing."""
+    run = _PLAIN_RUN.match(state.src, state.pos, state.posMax)
+    if run:
+        if not silent:
+            state.pending += run[0]
+        state.pos = run.end()
+    return bool(run)
+
+
+def _bracket_math(state: StateInline, silent: bool) -> bool:
+    match = _BRACKETED.match(state.src, state.pos, state.posMax)
+    if match:
+        if not silent:
+            token = state.push("math_inline" if match[1] else "math_inline_double", "math", 0)
+            token.content = match[1] or match[2]
+        state.pos = match.end()
+    return bool(match)
+
+
+def _bracket_block(state: Any, start: int, end: int, silent: bool) -> bool:
+    """\\[ and \\] on their own lines, so that a line of `=` or `-` between them stays math."""
+
+    def line(number: int) -> str:
+        return str(state.src[state.bMarks[number] : state.eMarks[number]].strip())
+
+    if (
+        not state.src.startswith("\\[", state.bMarks[start] + state.tShift[start])
+        or line(start) != "\\["
+    ):
+        return False
+    last = next((n for n in range(start + 1, end) if line(n) in ("\\]", "\\[", "")), start)
+    if line(last) != "\\]":
+        return False
+    if not silent:
+        token = state.push("math_block", "math", 0)
+        token.content, token.map = "\n".join(map(line, range(start + 1, last))), [start, last + 1]
+        state.line = last + 1
+    return True
+
+
+def _math(token: Token) -> str:
+    source = token.content.strip()
+    if not tex.is_safe(source):
+        return html.code(source)
+    opening, closing = (r"\(", r"\)") if token.type == "math_inline" else (r"\[", r"\]")
+    return f'<span class="kimi-math">{opening}{html.literal(source)}{closing}</span>'
+
+
+def _language(token: Token) -> str:
+    return next(iter(token.info.split()), "")
+
+
+def _code_block(token: Token) -> str:
+    source = highlighted(token.content.removesuffix("\n"), _language(token))
+    return f'<pre style="{html.PRE};white-space:pre;max-height:36em">\n{source}</pre>'
+
+
+_RENDERERS: dict[str, Callable[[Token], str]] = {
+    "text": lambda token: html.prose(token.content),
+    "code_inline": lambda token: html.code(token.content),
+    "fence": _code_block,
+    "code_block": _code_block,
+    "math_inline": _math,
+    "math_inline_double": _math,
+    "math_block": _math,
+    "table_open": lambda _: (
+        f'<div style="overflow:auto"><table style="{_TAG_STYLES["table_open"]}">'
+    ),
+    "table_close": lambda _: "</table></div>",
+}
+
+
+class _Parser(MarkdownIt):
+    def validateLink(self, url: str) -> bool:
+        return bool(_LINK.match(url))
+
+
+def _with_math(parser: MarkdownIt) -> MarkdownIt:
+    dollarmath_plugin(
+        parser,
+        allow_labels=False,
+        allow_space=False,
+        allow_digits=False,
+        allow_blank_lines=False,
+        double_inline=True,
+    )
+    parser.inline.ruler.before("escape", "bracket_math", _bracket_math)
+    parser.block.ruler.before("fence", "bracket_block", _bracket_block, {"alt": ["paragraph"]})
+    return parser
+
+
+@cache
+def _parser() -> MarkdownIt:
+    parser = _with_math(_Parser("js-default").disable("image").use(cjk_friendly))
+    parser.inline.ruler.at("text", _plain_run)
+    for kind, renderer in _RENDERERS.items():
+        parser.add_render_rule(kind, lambda _, tokens, i, *__, r=renderer: r(tokens[i]))
+    return parser
+
+
+def render(text: str) -> str:
+    parser = _parser()
+    tokens = parser.parse(printable(text))
+    for token in tokens:
+        if token.type in _TAG_STYLES:
+            token.attrSet("style", _TAG_STYLES[token.type])
+        elif token.type == "paragraph_open" and not token.hidden:
+            token.attrSet("style", "margin:.45em 0")
+        elif token.type in ("th_open", "td_open") and not token.attrs:
+            token.attrSet("style", "text-align:left")
+    return str(parser.renderer.render(tokens, parser.options, {}))
+
+
+def blocks(text: str) -> list[Token]:
+    """The block structure alone, which is cheap."""
+    parser = _parser()
+    tokens: list[Token] = []
+    parser.block.parse(text, parser, {}, tokens)
+    return tokens
+
+
+def code_of(text: str) -> str:
+    """The Python blocks of an answer or, if it has none, all of its code blocks."""
+    fences = [token for token in blocks(text) if token.type == "fence"]
+    python = [f for f in fences if _language(f).lower() in ("python", "py", "python3", "ipython")]
+    return "\n".join(fence.content for fence in python or fences).rstrip("\n")
+
+
+def is_inert(text: str) -> bool:
+    """Whether any Markdown viewer can be given `text` as it is, with more text after it."""
+    end = "The end."
+    env: dict[str, Any] = {}
+    tokens = MarkdownIt("commonmark").enable("table").parse(f"{text}\n\n{end}", env)
+    if env.get("references") or tokens[-2:][0].content != end:
+        return False
+    # Viewers disagree on where math and code spans end, so only fenced code may look active.
+    outside = "\n".join(token.content for token in tokens if token.type != "fence")
+    languages = " ".join(token.info for token in tokens).lower()
+    active = re.search(r"<[A-Za-z/!?]|!\[|\]\((?!https?://)", outside)
+    return not active and tex.is_safe(outside) and not re.search("mermaid|math|[{]", languages)

@@ -1,0 +1,87 @@
+"""A turn as plain text: the card's fallback, and the whole view in a terminal."""
+
+from typing import TYPE_CHECKING
+
+from ..events import Event, Replied, Running, Started, Streaming, Waiting
+from ..text import Say, brief, printable
+from ..turn import Call, Turn, text_of
+from . import labels
+
+if TYPE_CHECKING:
+    from ..api.stream import Draft
+
+
+def _call_text(call: Call, say: Say) -> str:
+    result = f"\n  {brief(call.result, 300)}" if call.reply else ""
+    return f"→ {labels.signature(call)} [{labels.status(call, say)[0]}]{result}"
+
+
+def _closing(turn: Turn, say: Say) -> list[str]:
+    attached = [f"{say('Attached', '附件')}: {label}" for label in turn.attached]
+    footer = " · ".join([*labels.sources(turn, say), labels.footer(turn, say)])
+    return [*attached, *turn.notes, f"[{footer}]"]
+
+
+def card_text(turn: Turn, draft: "Draft | None" = None) -> str:
+    say, lines = labels.language(turn), []
+    for round in turn.rounds:
+        if round.reasoning:
+            lines.append(f"{say('Reasoning', '思考过程')}: {brief(round.reasoning, 300)}")
+        lines += [text_of(round.message), *(_call_text(call, say) for call in round.calls)]
+    if draft:
+        lines += ["".join(draft.fragments(field)) for field in ("reasoning_content", "content")]
+    return printable("\n".join(filter(None, [*lines, *_closing(turn, say)])))
+
+
+class TerminalView:
+    """Prints a turn as it happens."""
+
+    def __init__(self) -> None:
+        self.turn: Turn | None = None
+        self._draft: Draft | None = None
+        self._printed: dict[str, int] = {}
+        self._held = ""
+        self._running: list[Call] = []
+
+    def __call__(self, event: Event) -> None:
+        match event:
+            case Started(turn):
+                self.turn = turn
+            case Streaming(draft, ended):
+                self._print_calls()
+                self._print_new(draft, ended)
+            case Running(calls):
+                self._running = calls
+            case Waiting(first=True):
+                print(event)
+            case Replied():
+                self._draft = None
+
+    def _print_new(self, draft: "Draft", ended: bool) -> None:
+        if draft is not self._draft:
+            self._draft, self._printed = draft, {}
+        for field in ("reasoning_content", "content"):
+            new = draft.fragments(field)[self._printed.get(field, 0) :]
+            if any(new):
+                if field not in self._printed:
+                    self._held += "\n\n" * bool(self._printed) + "Reasoning: " * (
+                        field != "content"
+                    )
+                self._printed[field] = self._printed.get(field, 0) + len(new)
+                self._held += "".join(new)
+        # The last ASCII word waits for its end, in case it turns out to be the key.
+        ready = self._held if ended else self._held.rstrip("".join(map(chr, range(33, 127))))
+        self._held = self._held[len(ready) :]
+        print(printable(ready), end="\n" * (ended and bool(self._printed)), flush=True)
+
+    def _print_calls(self) -> None:
+        for call in self._running:
+            assert self.turn
+            print(printable(_call_text(call, labels.language(self.turn))))
+        self._running = []
+
+    def finish(self) -> None:
+        if self.turn and (self.turn.rounds or self._printed):
+            self._running += [call for call in self.turn.pending if call not in self._running]
+            self._print_calls()
+            print(printable("\n".join(_closing(self.turn, labels.language(self.turn)))))

@@ -1,0 +1,42 @@
+"""Which TeX may reach MathJax. Commands such as \\href, \\style and \\require can load a URL."""
+
+import re
+
+_ALLOWED = frozenset(
+    re.findall(
+        r"\w+",
+        """
+        alpha beta gamma delta epsilon varepsilon zeta eta theta vartheta iota kappa lambda mu nu
+        xi pi varpi rho varrho sigma varsigma tau upsilon phi varphi chi psi omega Gamma Delta
+        Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega aleph ell hbar imath jmath Re Im wp
+        frac dfrac tfrac cfrac binom dbinom tbinom sqrt over choose sum prod coprod int iint iiint
+        oint bigcup bigcap bigvee bigwedge bigoplus bigotimes bigsqcup limits nolimits partial nabla
+        infty lim limsup liminf sup inf max min arg argmax argmin det dim ker deg gcd hom Pr exp log
+        ln lg sin cos tan cot sec csc arcsin arccos arctan sinh cosh tanh coth mod bmod pmod
+        times div cdot cdots ldots dots dotsb dotsc vdots ddots pm mp ast star circ bullet oplus
+        ominus otimes odot cup cap sqcup setminus wedge vee land lor lnot neg dagger diamond
+        le leq leqslant ge geq geqslant ne neq lt gt ll gg approx sim simeq cong equiv propto asymp
+        doteq triangleq coloneqq lesssim gtrsim prec succ preceq succeq in notin ni subset supset
+        subseteq supseteq subsetneq nsubseteq mid nmid parallel perp not models vdash dashv top bot
+        forall exists nexists emptyset varnothing therefore because angle triangle square Box
+        blacksquare checkmark prime degree complement backslash colon
+        to gets mapsto longmapsto implies impliedby iff rightarrow leftarrow leftrightarrow
+        Rightarrow Leftarrow Leftrightarrow longrightarrow longleftarrow Longrightarrow
+        Longleftarrow Longleftrightarrow longleftrightarrow uparrow downarrow nearrow searrow
+        xrightarrow xleftarrow hookrightarrow rightleftharpoons
+        left right middle big Big bigg Bigg bigl bigr Bigl Bigr biggl biggr Biggl Biggr langle
+        rangle lfloor rfloor lceil rceil lbrace rbrace lbrack rbrack vert Vert lvert rvert lVert
+        rVert hat widehat bar overline underline tilde widetilde vec overrightarrow dot ddot check
+        breve acute grave overbrace underbrace overset underset stackrel substack boxed cancel
+        text textbf textit textrm texttt textsf mathrm mathbf mathit mathsf mathtt mathbb mathcal
+        mathscr mathfrak boldsymbol bm rm bf it cal operatorname mathop mathrel mathbin mbox
+        quad qquad hspace enspace phantom vphantom displaystyle textstyle scriptstyle intercal
+        begin end hline tag notag nonumber
+        """,
+    )
+)
+
+
+def is_safe(tex: str) -> bool:
+    commands = re.findall(r"\\(?:([A-Za-z]+)|.)", tex, re.DOTALL)
+    return all(command in _ALLOWED for command in commands if command)

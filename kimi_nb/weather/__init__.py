@@ -1,0 +1,147 @@
+"""The course's finished tool, on Open-Meteo (open-meteo.com; data under CC BY 4.0)."""
+
+import re
+from typing import Any, Literal
+
+import httpx2
+
+from ..api.transport import network
+from ..config import settings
+from ..state import mode
+from ..turn import Json
+from . import sample
+
+__all__ = ["FORECAST_URL", "SEARCH_URL", "describe_code", "get_weather", "http"]
+
+SEARCH_URL = "https://geocoding-api.open-meteo.com/v1/search"
+FORECAST_URL = "https://api.open-meteo.com/v1/forecast"
+CREDIT = "Weather data by Open-Meteo.com (https://open-meteo.com/), CC BY 4.0"
+
+_DAYS = ("today", "tomorrow")
+# An exact name beats a longer one unless that place is far bigger: Bath is not Bathinda.
+_EXACT_NAME_WEIGHT = 20
+_COUNTRY_CODES = {"uk": "gb", "usa": "us", "america": "us"}
+_WMO_CODES = {
+    (0,): ("clear", "晴"),
+    (1,): ("mostly clear", "晴间多云"),
+    (2,): ("partly cloudy", "多云"),
+    (3,): ("overcast", "阴"),
+    (45, 48): ("fog", "雾"),
+    (51, 53, 55): ("drizzle", "毛毛雨"),
+    (56, 57, 66, 67): ("freezing rain", "冻雨"),
+    (61,): ("light rain", "小雨"),
+    (63,): ("moderate rain", "中雨"),
+    (65,): ("heavy rain", "大雨"),
+    (71, 73, 75, 77): ("snow", "雪"),
+    (80, 81, 82): ("rain showers", "阵雨"),
+    (85, 86): ("snow showers", "阵雪"),
+    (95,): ("thunderstorm", "雷雨"),
+    (96, 99): ("thunderstorm with hail", "雷雨伴冰雹"),
+}
+
+
+def _made_up() -> bool:
+    return mode.offline and not settings.real_weather
+
+
+class _WeatherTransport(httpx2.BaseTransport):
+    def handle_request(self, request: httpx2.Request) -> httpx2.Response:
+        made_up = _made_up()
+        send = sample.respond if made_up else lambda r: network().send(r, stream=True)
+        return mode.recording.weather(request, send, made_up) if mode.recording else send(request)
+
+
+http = httpx2.Client(transport=_WeatherTransport(), timeout=10)
+
+
+def describe_code(code: int | None, language: str = "en") -> str:
+    """A WMO weather code in words, in "en" or "zh"."""
+    words = next((w for codes, w in _WMO_CODES.items() if code in codes), ("unknown", "未知"))
+    return words[language == "zh"]
+
+
+def get_weather(city: str, day: Literal["today", "tomorrow"] = "tomorrow") -> Json:
+    """Today's or tomorrow's weather in one city. Use it for rain, temperature and umbrellas.
+
+    Args:
+        city: A city name, such as Beijing, 上海 or "Portland, Maine".
+        day: In the city's own time zone.
+    """
+    if day not in _DAYS:
+        return {"error": "day must be 'today' or 'tomorrow'."}
+    language = "zh" if re.search("[\u4e00-\u9fff]", city) else "en"
+    try:
+        place = _find(city, language)
+        return _forecast(place, day, language) if place else _unknown(city)
+    except httpx2.HTTPStatusError as error:
+        cause = f"it answered {error.response.status_code}"
+    except httpx2.RequestError as error:
+        cause = f"it cannot be reached ({type(error).__name__})"
+    except (ValueError, LookupError, TypeError, AttributeError):
+        cause = "its reply could not be read"
+    return {"error": f"Open-Meteo is not available: {cause}. Try again later."}
+
+
+vars(get_weather)["kimi_parallel"] = True
+
+
+def _get(url: str, **params: Any) -> Any:
+    return http.get(url, params=params).raise_for_status().json()
+
+
+def _unknown(city: str) -> Json:
+    if _made_up():
+        return {"error": f"{city} is not among the {len(sample.CITIES)} cities of the sample data."}
+    return {"error": f"No place called {city} was found. Check the spelling, or try a nearby city."}
+
+
+def _bare(name: str) -> str:
+    return sample.bare_name(name).removesuffix("市").removesuffix("省")
+
+
+def _find(city: str, language: str) -> Json | None:
+    name, *regions = [part.strip() for part in re.split("[,，]", city)]
+    # Searching for 北京 alone can give only villages; the capital is listed as 北京市.
+    stem = name.removesuffix("市")
+    names = [stem, f"{stem}市"] if language == "zh" else [name]
+    places: list[Json] = [
+        place
+        for each in names
+        for place in _get(SEARCH_URL, name=each, count=20, language=language).get("results", [])
+        if all(_lies_in(place, region) for region in regions if region)
+    ]
+
+    def weight(place: Json) -> float:
+        exact = _bare(place["name"]) == _bare(name)
+        return float(place.get("population", 1) * (_EXACT_NAME_WEIGHT if exact else 1))
+
+    return max(places, key=weight, default=None)
+
+
+def _lies_in(place: Json, region: str) -> bool:
+    wanted = _COUNTRY_CODES.get(_bare(region), _bare(region))
+    names = [place.get(key, "") for key in ("country", "country_code", "admin1", "admin2")]
+    return wanted in map(_bare, names)
+
+
+def _forecast(place: Json, day: str, language: str) -> Json:
+    reply = _get(
+        FORECAST_URL,
+        latitude=place["latitude"],
+        longitude=place["longitude"],
+        daily=",".join(sample.DAILY),
+        timezone="auto",
+        forecast_days=2,
+    )
+    code, high, low, rain = (reply["daily"][name][_DAYS.index(day)] for name in sample.DAILY)
+    names = (place.get(key) for key in ("name", "admin1", "country"))
+    return {
+        "place": ", ".join(dict.fromkeys(filter(None, names))),
+        "day": day,
+        "date": reply["daily"]["time"][_DAYS.index(day)],
+        "conditions": describe_code(code, language),
+        "low_c": low,
+        "high_c": high,
+        "rain_chance_percent": rain,
+        "source": reply.get("sample", CREDIT),
+    }
