@@ -43,17 +43,6 @@ def read_bytes(path: Path, limit_mb: int) -> bytes:
         return path.read_bytes()
 
 
-def decode(data: bytes, path: Path) -> str:
-    import chardet
-
-    encoding = chardet.detect(
-        data, max_bytes=len(data) + 1, prefer_superset=True, no_match_encoding=None
-    )["encoding"]
-    if encoding is None:
-        raise KimiError(f"{path} is not text. Load it in Python and attach the variable.")
-    return data.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")
-
-
 def write_own(path: Path, text: str, is_ours: Callable[[bytes], bool], kind: str) -> None:
     """Write atomically, and never over a file whose first bytes are not ours."""
     with explained(path):

@@ -20,10 +20,9 @@ def tidy(key: str) -> str:
 
 
 def current() -> str:
-    key = _entered or tidy(os.environ.get("MOONSHOT_API_KEY", ""))
-    if len(key) >= _MIN_SECRET_LENGTH:
-        _seen.add(key)
-    return key
+    keys = (_entered, tidy(os.environ.get("MOONSHOT_API_KEY", "")))
+    _seen.update(key for key in keys if len(key) >= _MIN_SECRET_LENGTH)
+    return keys[0] or keys[1]
 
 
 def origin() -> str:
@@ -33,10 +32,15 @@ def origin() -> str:
 def redact(text: str) -> str:
     """Remove every key that this process has used."""
     current()
-    for key in (*_seen, tidy(os.environ.get("MOONSHOT_API_KEY", ""))):
-        if len(key) >= _MIN_SECRET_LENGTH:
-            text = text.replace(key, "[API key removed]")
+    for key in tuple(_seen):
+        text = text.replace(key, "[API key removed]")
     return text
+
+
+def unfinished_key(text: str) -> int:
+    """How many characters at the end of `text` are the start of a key."""
+    starts = (key[:length] for key in tuple(_seen) for length in range(1, len(key)))
+    return max((len(start) for start in starts if text.endswith(start)), default=0)
 
 
 def redact_ids(text: str) -> str:

@@ -95,7 +95,9 @@ def _from_file(document: Any) -> Saved:
     if document.get("version") != VERSION:
         raise ValueError(f"it has format version {document.get('version')}; upgrade kimi-nb")
     saved = _SAVED.validate_python(document)
-    for turn in saved.turns:
+    for turn, written in zip(saved.turns, document["turns"], strict=True):
+        if "rounds" not in written:
+            raise ValueError(f"it is damaged (turn {turn.number} has lost its replies)")
         _check_turn(turn)
     return saved
 

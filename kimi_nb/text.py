@@ -1,8 +1,10 @@
 """Small helpers for text that came from a user, a model or a tool."""
 
+import json
 import re
 from collections.abc import Callable, Iterable
 from difflib import get_close_matches
+from typing import Any
 
 from .keys import redact
 
@@ -22,6 +24,11 @@ def sendable(text: str) -> str:
     return redact(text).encode(errors="replace").decode()
 
 
+def rejoined(text: str) -> str:
+    """With surrogate pairs that JSON chunks had split made whole."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
 def brief(text: str, limit: int = 80) -> str:
     """One short line."""
     line = " ".join(redact(text)[: limit * 4].split())
@@ -39,6 +46,15 @@ def fenced(text: str, language: str = "") -> str:
     """A Markdown code block that `text` cannot close."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", text))])
     return f"{fence}{language}\n{text}\n{fence}"
+
+
+def as_object(text: str) -> dict[str, Any]:
+    """The JSON object in `text`, or an empty one if it holds anything else."""
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError):
+        return {}
+    return value if isinstance(value, dict) else {}
 
 
 def plural(count: int, noun: str) -> str:

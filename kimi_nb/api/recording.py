@@ -68,7 +68,9 @@ class Recording:
         if not read_only and not (located.exists() and located.stat().st_size):
             header = json.dumps({"format": FORMAT, "version": VERSION})
             files.write_own(located, header + "\n", lambda _: False, "a recording")
-        header_line, *lines = files.read_bytes(located, LIMIT_MB).splitlines() or [b""]
+        data = files.read_bytes(located, LIMIT_MB)
+        self._encoding = json.detect_encoding(data)
+        header_line, *lines = data.decode(self._encoding, "replace").split("\n")
         self._check_header(header_line)
         for line in lines:
             with suppress(ValidationError):  # A line torn by a kill costs only itself.
@@ -78,7 +80,7 @@ class Recording:
     def exchanges(self) -> int:
         return len(self._replies)
 
-    def _check_header(self, line: bytes) -> None:
+    def _check_header(self, line: str) -> None:
         header = None
         with suppress(ValueError):
             header = json.loads(line)
@@ -95,9 +97,13 @@ class Recording:
         self._replies.setdefault(key, entry.reply.model_dump())
 
     def _store(self, entry: _Entry) -> None:
-        with self._lock, files.explained(self._path), self._path.open("ab") as file:
+        with (
+            self._lock,
+            files.explained(self._path),
+            self._path.open("a", encoding=self._encoding) as file,
+        ):
             # The leading newline ends any torn line.
-            file.write(f"\n{redact(entry.model_dump_json())}".encode())
+            file.write(f"\n{redact(entry.model_dump_json())}")
             self._index(entry)
 
     def _find(self, request: str, settings: str, simulated: bool) -> tuple[Json, bool] | None:

@@ -1,17 +1,18 @@
 """Assembling a streamed reply into the assistant message that was meant."""
 
+import json
 from collections.abc import Iterable
 from typing import Any
 
-from pydantic_core import from_json
-
 from ..errors import KimiError
-from ..text import brief
+from ..text import brief, rejoined
 from ..turn import Json, Usage, text_of
 from .failures import BrokenStream, error_in_stream
 
 # Labels come whole, and some servers repeat them in every chunk.
 _LABELS = frozenset({"role", "id", "type", "name"})
+# Unlike the faster parsers, it accepts a chunk that ends in half a surrogate pair.
+_decode = json.JSONDecoder().raw_decode
 
 
 class _Fragments(list[str]):
@@ -35,7 +36,7 @@ class Draft:
         for data in events:
             if data and data != "[DONE]":
                 try:
-                    self._take(from_json(data))
+                    self._take(_decode(data.lstrip())[0])
                 except (ValueError, TypeError, AttributeError):
                     raise BrokenStream("The reply held broken JSON.") from None
 
@@ -53,6 +54,9 @@ class Draft:
         """The pieces of `content` or `reasoning_content` so far. The list only grows."""
         value = self._fields.get(field)
         return value if isinstance(value, _Fragments) else []
+
+    def text(self, field: str) -> str:
+        return rejoined("".join(self.fragments(field)))
 
     @property
     def usage(self) -> Usage | None:
@@ -123,7 +127,7 @@ def _merge(into: Json, delta: Json) -> None:
 
 def _joined(value: Any) -> Any:
     if isinstance(value, _Fragments):
-        return "".join(value)
+        return rejoined("".join(value))
     if isinstance(value, _Indexed):
         return [_joined(item) for item in value.values()]
     if isinstance(value, dict):

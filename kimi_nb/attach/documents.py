@@ -1,6 +1,7 @@
 """Files as attachments: text, images and notebooks."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,10 @@ from .parts import IMAGE_LIMIT_MB, Attachment, excerpt
 
 TEXT_LIMIT_MB = 2
 NOTEBOOK_LIMIT_MB = 50
+# With more candidates, short GBK and Windows-1252 files are often taken for something else.
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252"]
+# Long ASCII runs say nothing of the encoding, and would drown out one Chinese comment.
+_ASCII_RUN = re.compile(rb"([\t-~]{8})(?:[\t-~]{2})++")
 _IMAGE_ENDINGS = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 _IMAGE_KINDS = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpeg", b"GIF8": "gif", b"RIFF": "webp"}
 
@@ -27,8 +32,25 @@ def file(path: files.StrPath) -> Attachment:
         raise KimiError(f"{located} is not a PNG, JPEG, GIF or WebP image. Save it as one.")
     if ending == ".ipynb":
         return Attachment.text(label, _notebook_text(located))
-    text = files.decode(files.read_bytes(located, TEXT_LIMIT_MB), located)
+    text = _decoded(files.read_bytes(located, TEXT_LIMIT_MB), located)
     return Attachment.text(label, text.removesuffix("\n"))
+
+
+def _decoded(data: bytes, path: Path) -> str:
+    import chardet
+
+    evidence = _ASCII_RUN.sub(rb"\1", data)
+    found = chardet.detect(
+        evidence, include_encodings=_ENCODINGS, prefer_superset=True, no_match_encoding=None
+    )
+    try:
+        text = data.decode(found["encoding"] or "undefined")
+    except UnicodeError:
+        raise KimiError(
+            f"{path} is not text in UTF-8, UTF-16, GBK or Windows-1252. "
+            "Save it as UTF-8, or load it in Python and attach the variable."
+        ) from None
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _notebook_text(path: Path) -> str:

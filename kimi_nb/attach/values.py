@@ -74,7 +74,7 @@ def describe_frame(frame: Any, rows: int) -> str:
     table = io.StringIO()
     writer = csv.writer(table, lineterminator="\n")
     indexed = library == "pandas"
-    writer.writerow([frame.index.name or "index"] * indexed + names)
+    writer.writerow([frame.index.name or "index", *names] if indexed else names)
     for piece in pieces:
         records = piece.iloc[:, :MAX_COLUMNS].itertuples() if indexed else piece.iter_rows()
         for record in records:

@@ -138,7 +138,8 @@ def parse_command(line: str) -> tuple[str, str]:
         )
     if (parts and not wanted) or (wanted == "PATH" and not parts):
         raise misuse(name)
-    return name, " ".join(parts)
+    unquoted_path = wanted == "PATH" and len(parts) > 1  # Its spaces must stay as they are.
+    return name, re.sub(r"\s+#.*", "", text) if unquoted_path else " ".join(parts)
 
 
 def misuse(command: str) -> KimiError:

@@ -8,6 +8,8 @@ from functools import partial, reduce
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from IPython.display import clear_output
+
 from .. import attach
 from ..conversation import current
 from ..errors import Interrupted, KimiError, Paused
@@ -131,6 +133,10 @@ class TurnRunner:
             return
         cell_request, shown = self._shell.get_parent(), turn.rounds[-1]
 
+        # With no tool run yet, a %%kimi cell holds only the pause, and all of that can go.
+        source = self._shell.history_manager.input_hist_raw[-1]
+        only_pause = len(turn.rounds) == 1 and source.startswith("%%kimi")
+
         def is_current() -> bool:
             return (
                 current().turns[-1:] == [turn] and turn.rounds[-1] is shown and bool(turn.pending)
@@ -141,6 +147,8 @@ class TurnRunner:
             click = self._shell.get_parent()
             self._shell.set_parent(cell_request)
             try:
+                if only_pause:
+                    clear_output()
                 output.blank(card)
                 self.go_on(command, reason, by_button=True)
             except Paused:

@@ -71,8 +71,8 @@ def _weather_score(function: Json) -> int:
 def _takes_place(function: Json) -> bool:
     properties = function["parameters"].get("properties", {})
     texts = [f"{name} {schema.get('description', '')}" for name, schema in properties.items()]
-    only_text = [schema.get("type") for schema in properties.values()] == ["string"]
-    return only_text or any(_CITY.search(text) or text.startswith("lat") for text in texts)
+    first_is_text = [schema.get("type") for schema in properties.values()][:1] == ["string"]
+    return first_is_text or any(_CITY.search(text) or text.startswith("lat") for text in texts)
 
 
 def wanted(question: Question, functions: list[Json]) -> list[Json]:
@@ -151,7 +151,9 @@ def _from_place_or_day(
         return question.cities if _kind(schema) == "array" else city
     if re.fullmatch("lat(itude)?|lon(gitude)?|lng", name) and city.casefold() in BY_NAME:
         return float(BY_NAME[city.casefold()]["latitude" if name[1] == "a" else "longitude"])
-    if re.search("day(?!s$)|date|when|日期", name) and (day or required):
+    if re.search("day(?!s$)|date|when|日期|明天", f"{name} {schema.get('enum', '')}".strip()) and (
+        day or required
+    ):
         words = _DAY_WORDS[day or "tomorrow"]
         if _kind(schema) == "integer":
             return int(words[0] == "tomorrow")

@@ -2,13 +2,13 @@
 
 import re
 
-from ..text import Say, brief, language_of
+from ..text import Say, as_object, brief, language_of
 from ..tools import search
 from ..turn import Json, text_of
 from . import choosing, scripts
 from .protocol import offered_functions
 from .questions import OTHER_DAY, understand
-from .reporting import Outcome, as_object, comparison, report
+from .reporting import Outcome, comparison, report
 from .scripts import ToolCall, call
 
 _REMEMBERED_MESSAGES = 100

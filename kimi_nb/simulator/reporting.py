@@ -1,12 +1,11 @@
 """Turning the tool results that were really given into an answer."""
 
-import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from ..text import Say, brief
+from ..text import Say, as_object, brief
 from .choosing import NUMBER
 
 _PREFACE = re.compile(
@@ -84,14 +83,6 @@ class Outcome:
             parts.append(say(f"{percent} chance of rain", f"降雨概率 {percent}"))
         parts += [f"{key.replace('_', ' ')} {value}" for key, value in facts.items()]
         return brief(say(", ", "，").join(parts) or self.result, 400).rstrip(".。")
-
-
-def as_object(text: str) -> dict[str, Any]:
-    try:
-        value = json.loads(text)
-    except ValueError:
-        return {}
-    return value if isinstance(value, dict) else {}
 
 
 def _leaves(value: dict[str, Any]) -> Iterator[tuple[str, Any]]:

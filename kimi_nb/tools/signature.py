@@ -4,7 +4,7 @@ import inspect
 import json
 from collections.abc import Callable
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args, get_origin
 
 import docstring_parser
 from pydantic import ConfigDict, Field, PydanticUserError, ValidationError, create_model
@@ -85,7 +85,9 @@ def _field(parameter: inspect.Parameter, note: str | None) -> tuple[Any, Any]:
         annotation = type(default) if type(default) in (str, bool) else Any
     alias = parameter.name + "_" * (parameter.name in RESERVED_PROPERTIES)
     described = Field(alias=alias, description=note) if note else Field(alias=alias)
-    return Annotated[annotation, described], ... if default is parameter.empty else default
+    # Ours comes first, so that the user's own Field(…) overrides it.
+    kind, *theirs = get_args(annotation) if get_origin(annotation) is Annotated else [annotation]
+    return Annotated[kind, described, *theirs], ... if default is parameter.empty else default
 
 
 def from_schema(function: Callable[..., Any], name: str, schema: Json) -> tuple[Json, Bind]:

@@ -26,7 +26,7 @@ def call_html(call: Call, say: Say, running: bool = False) -> str:
     words, colour = (say("running…", "运行中…"), html.BLUE) if running else labels.status(call, say)
     body = html.quiet(say("Arguments", "参数")) + html.pre(call.arguments)
     if call.reply:
-        body += html.quiet(say("Result", "结果")) + html.pre(call.result)
+        body += html.quiet(say("Result", "结果")) + html.pre(html.indented(call.result))
     if call.traceback:
         body += html.fold(html.quiet("Traceback"), html.pre(call.traceback))
     summary = f"{html.code(labels.signature(call))} {html.pill(words, colour)}"
@@ -56,7 +56,7 @@ def _attachment_html(label: str, part: Json, say: Say) -> str:
 
 
 def _unfinished_html(draft: "Draft", say: Say) -> str:
-    reasoning, content = ("".join(draft.fragments(f)) for f in ("reasoning_content", "content"))
+    reasoning, content = draft.text("reasoning_content"), draft.text("content")
     if not (reasoning or content):
         return ""
     return (

@@ -6,7 +6,7 @@ That means inline styles only, inherited text colour, and translucent background
 import json
 from html import escape
 
-from ..text import printable, shorten
+from ..text import as_object, printable, shorten
 
 BLUE, GREEN, AMBER, RED, VIOLET = "59,130,246", "22,163,74", "217,119,6", "225,70,70", "150,100,240"
 GREY = "128,128,128"
@@ -17,7 +17,7 @@ PRE = (
     f"margin:4px 0;padding:8px 10px;border-radius:6px;background-color:rgba({GREY},.1);"
     f"color:inherit;line-height:1.45;white-space:pre-wrap;word-break:normal;{SCROLL}"
 )
-CODE = f"padding:1px 4px;border-radius:4px;background-color:rgba({GREY},.14);color:inherit"
+CODE = f"padding:1px 4px;border-radius:4px;font-size:.93em;background-color:rgba({GREY},.14)"
 CARD = (
     f"margin:2px 0;padding:8px 14px;border:{LINE};border-radius:10px;"
     "line-height:1.55;overflow-wrap:anywhere"
@@ -54,6 +54,12 @@ def pre(text: str, limit: int | None = None) -> str:
 
 def pretty(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, indent=2)
+
+
+def indented(text: str) -> str:
+    """A short JSON object is easier to read with one field a line."""
+    fields = as_object(text) if len(text) < 2000 else {}
+    return pretty(fields) if fields else text
 
 
 def pill(text: str, colour: str = GREY) -> str:

@@ -1,7 +1,9 @@
 """Wording that the HTML and plain-text views share."""
 
+import json
+
 from ..api import models
-from ..text import Say, brief, language_of
+from ..text import Say, as_object, brief, language_of
 from ..turn import Call, Turn, Usage
 from . import html
 
@@ -30,7 +32,11 @@ def status(call: Call, say: Say) -> tuple[str, str]:
 
 
 def signature(call: Call) -> str:
-    return f"{brief(call.name, 130)}({brief(call.arguments, 90)})"
+    named = [
+        f"{name}={json.dumps(value, ensure_ascii=False)}"
+        for name, value in as_object(call.arguments).items()
+    ]
+    return f"{brief(call.name, 130)}({brief(', '.join(named) or call.arguments, 90)})"
 
 
 def sources(turn: Turn, say: Say) -> list[str]:

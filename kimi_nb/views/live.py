@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from ..events import Event, Replied, Running, Started, Streaming, Waiting
 from ..turn import Call, Turn
 from . import card, html, labels, output
+from .following import FIELDS, Follower
 from .growing import GrowingText
 from .plain import card_text
 
@@ -43,8 +44,7 @@ class LiveView:
     def __init__(self) -> None:
         self.turn: Turn | None = None
         self._widgets: _Widgets | None = None
-        self._draft: Draft | None = None  # The latest reply that has not arrived whole.
-        self._shown: dict[str, int] = {}
+        self._follower: Follower | None = None  # Of the latest reply that is not yet whole.
         self._backlog: list[tuple[str, str]] = []  # What to paint, and where.
         self._running: list[Call] = []
         self._began = time.monotonic()
@@ -57,14 +57,14 @@ class LiveView:
         say = labels.language(self.turn)
         match event:
             case Streaming(draft, ended):
-                self._collect(draft)
+                self._collect(draft, ended)
                 if not ended:
                     writing = any(draft.fragments("content")[:9])
                     self._paint(
                         say("Writing…", "回答中…") if writing else say("Thinking…", "思考中…")
                     )
             case Replied():
-                self._draft = None
+                self._follower = None
                 self._backlog.append(("reasoning_content", "\n\n"))
             case Waiting():
                 self._paint(str(event), now=event.first)
@@ -73,32 +73,26 @@ class LiveView:
                 rows = "".join(card.call_html(call, say, running=True) for call in calls)
                 self._paint("", rows, now=True)
 
-    def _collect(self, draft: "Draft") -> None:
+    def _collect(self, draft: "Draft", ended: bool) -> None:
         assert self.turn
         say = labels.language(self.turn)
         self._backlog += [("html", card.call_html(call, say)) for call in self._running]
         self._running = []
-        if draft is not self._draft:
-            if not any(draft.fragments("reasoning_content")) and not any(
-                draft.fragments("content")
-            ):
+        if not self._follower or draft is not self._follower.draft:
+            if not any(any(draft.fragments(field)) for field in FIELDS):
                 return  # What a failed attempt had streamed stays until there is something new.
-            if self._draft:
+            if self._follower:
                 again = html.notice(say("That broke off. Starting again.", "回复中断，重新开始。"))
                 self._backlog += [("html", again), ("reasoning_content", "\n\n")]
-            self._draft, self._shown = draft, {}
-        for field in ("reasoning_content", "content"):
-            new = draft.fragments(field)[self._shown.get(field, 0) :]
-            if new:
-                self._shown[field] = self._shown.get(field, 0) + len(new)
-                self._backlog.append((field, "".join(new)))
+            self._follower = Follower(draft)
+        self._backlog += self._follower.take(ended)
 
     def _paint(self, status: str, markup: str = "", now: bool = False) -> None:
         assert self.turn
         moment = time.monotonic()
         if moment < self._next_paint and not now:
             return
-        if any(text for _, text in self._backlog):  # Waiting must not delay the first token.
+        if self._backlog:  # Waiting must not delay the first token.
             eased = _FASTEST + (moment - self._began) / _EASING_SECONDS * (_SLOWEST - _FASTEST)
             self._next_paint = moment + min(eased, _SLOWEST)
         widgets = self._widgets = self._widgets or _Widgets(self.turn)
@@ -114,7 +108,7 @@ class LiveView:
 
     def finish(self) -> Any:
         """Swap the widgets for the card, and return the card's handle."""
-        turn, draft = self.turn, self._draft
+        turn, draft = self.turn, self._follower.draft if self._follower else None
         try:
             shown = turn and (turn.rounds or draft)
             bundle = (

@@ -45,19 +45,20 @@ def _bracket_math(state: StateInline, silent: bool) -> bool:
     return bool(match)
 
 
-def _bracket_block(state: Any, start: int, end: int, silent: bool) -> bool:
-    """\\[ and \\] on their own lines, so that a line of `=` or `-` between them stays math."""
+def _math_block(state: Any, start: int, end: int, silent: bool) -> bool:
+    """Delimiters on their own lines, so that a line of `=` or `-` between them stays math."""
 
     def line(number: int) -> str:
-        return str(state.src[state.bMarks[number] : state.eMarks[number]].strip())
+        return str(
+            state.src[state.bMarks[number] + state.tShift[number] : state.eMarks[number]].strip()
+        )
 
-    if (
-        not state.src.startswith("\\[", state.bMarks[start] + state.tShift[start])
-        or line(start) != "\\["
-    ):
+    opening = line(start)
+    closing = {"$$": "$$", "\\[": "\\]"}.get(opening)
+    if closing is None:
         return False
-    last = next((n for n in range(start + 1, end) if line(n) in ("\\]", "\\[", "")), start)
-    if line(last) != "\\]":
+    last = next((n for n in range(start + 1, end) if line(n) in (closing, opening, "")), start)
+    if last == start or line(last) != closing:
         return False
     if not silent:
         token = state.push("math_block", "math", 0)
@@ -106,14 +107,12 @@ class _Parser(MarkdownIt):
 def _with_math(parser: MarkdownIt) -> MarkdownIt:
     dollarmath_plugin(
         parser,
-        allow_labels=False,
         allow_space=False,
         allow_digits=False,
-        allow_blank_lines=False,
         double_inline=True,
     )
     parser.inline.ruler.before("escape", "bracket_math", _bracket_math)
-    parser.block.ruler.before("fence", "bracket_block", _bracket_block, {"alt": ["paragraph"]})
+    parser.block.ruler.at("math_block", _math_block, {"alt": ["paragraph"]})
     return parser
 
 

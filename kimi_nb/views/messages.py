@@ -39,9 +39,10 @@ def _row(index: int, message: Json, marks: list[tuple[str, str]], new: str) -> s
         html.pill(message["role"], _ROLE_COLOURS.get(message["role"], html.GREY)),
         *[html.pill("reasoning_content")] * ("reasoning_content" in message),
         *(html.pill(*mark) for mark in marks),
-        html.prose(_gist(message)),
-        *[f"<b>← {new}</b>"] * bool(new),
+        html.quiet(_gist(message)),
     ]
+    if new:
+        summary.insert(0, f'<b style="float:right;color:rgb({html.BLUE})">{new}</b>')
     look = f"background-color:rgba({html.BLUE},.12)" if new else ""
     return html.div(
         html.fold(" ".join(summary), html.pre(html.pretty(message), _RAW_CHARS)),

@@ -2,10 +2,11 @@
 
 from typing import TYPE_CHECKING
 
-from ..events import Event, Replied, Running, Started, Streaming, Waiting
+from ..events import Event, Running, Started, Streaming, Waiting
 from ..text import Say, brief, printable
 from ..turn import Call, Turn, text_of
 from . import labels
+from .following import FIELDS, Follower
 
 if TYPE_CHECKING:
     from ..api.stream import Draft
@@ -29,7 +30,7 @@ def card_text(turn: Turn, draft: "Draft | None" = None) -> str:
             lines.append(f"{say('Reasoning', '思考过程')}: {brief(round.reasoning, 300)}")
         lines += [text_of(round.message), *(_call_text(call, say) for call in round.calls)]
     if draft:
-        lines += ["".join(draft.fragments(field)) for field in ("reasoning_content", "content")]
+        lines += map(draft.text, FIELDS)
     return printable("\n".join(filter(None, [*lines, *_closing(turn, say)])))
 
 
@@ -38,9 +39,8 @@ class TerminalView:
 
     def __init__(self) -> None:
         self.turn: Turn | None = None
-        self._draft: Draft | None = None
-        self._printed: dict[str, int] = {}
-        self._held = ""
+        self._follower: Follower | None = None
+        self._field = ""  # The one being printed.
         self._running: list[Call] = []
 
     def __call__(self, event: Event) -> None:
@@ -54,25 +54,17 @@ class TerminalView:
                 self._running = calls
             case Waiting(first=True):
                 print(event)
-            case Replied():
-                self._draft = None
 
     def _print_new(self, draft: "Draft", ended: bool) -> None:
-        if draft is not self._draft:
-            self._draft, self._printed = draft, {}
-        for field in ("reasoning_content", "content"):
-            new = draft.fragments(field)[self._printed.get(field, 0) :]
-            if any(new):
-                if field not in self._printed:
-                    self._held += "\n\n" * bool(self._printed) + "Reasoning: " * (
-                        field != "content"
-                    )
-                self._printed[field] = self._printed.get(field, 0) + len(new)
-                self._held += "".join(new)
-        # The last ASCII word waits for its end, in case it turns out to be the key.
-        ready = self._held if ended else self._held.rstrip("".join(map(chr, range(33, 127))))
-        self._held = self._held[len(ready) :]
-        print(printable(ready), end="\n" * (ended and bool(self._printed)), flush=True)
+        if not self._follower or draft is not self._follower.draft:
+            self._follower, self._field = Follower(draft), ""
+        for field, text in self._follower.take(ended):
+            if field != self._field:
+                text = "\n\n" * bool(self._field) + "Reasoning: " * (field != "content") + text
+            self._field = field
+            print(printable(text), end="", flush=True)
+        if ended and self._field:
+            print()
 
     def _print_calls(self) -> None:
         for call in self._running:
@@ -81,7 +73,7 @@ class TerminalView:
         self._running = []
 
     def finish(self) -> None:
-        if self.turn and (self.turn.rounds or self._printed):
+        if self.turn and (self.turn.rounds or self._field):
             self._running += [call for call in self.turn.pending if call not in self._running]
             self._print_calls()
             print(printable("\n".join(_closing(self.turn, labels.language(self.turn)))))

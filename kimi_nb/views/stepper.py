@@ -33,7 +33,7 @@ _CSS = f"""
 .kimi-panes{{display:flex;flex-wrap:wrap;gap:10px 22px;margin-top:8px;min-height:21em}}
 .kimi-panes>div{{flex:1 1 300px;min-width:0}}
 .kimi-list{{display:flex;flex-direction:column-reverse;max-height:26em;overflow:auto}}
-.kimi-panes pre{{max-height:12em!important}}
+.kimi-panes pre{{max-height:16em!important}}
 """
 
 _alive: deque[output.Stage] = deque()

@@ -77,8 +77,8 @@ def steps_of(turn: Turn) -> list[Step]:
                 "It is appended as a tool message, whose tool_call_id pairs it with its call.",
                 "结果作为 tool 消息追加，靠 tool_call_id 与调用配对。",
             )
-            title = f"{say('Result', '结果')} ({labels.status(call, say)[0]})"
-            add("tool" if ran else "code", "code", title, why, call.result, True)
+            title = f"{say('Result', '结果')} · {labels.status(call, say)[0]}"
+            add("tool" if ran else "code", "code", title, why, html.indented(call.result), True)
     return steps
 
 

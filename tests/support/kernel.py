@@ -1,0 +1,89 @@
+"""A real ipykernel, driven as JupyterLab drives it."""
+
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+
+from jupyter_client import KernelManager
+from jupyter_client.kernelspec import KernelSpec
+
+
+@dataclass
+class Ran:
+    reply: dict
+    messages: list
+
+    def of_type(self, *kinds):
+        return [m["content"] for m in self.messages if m["msg_type"] in kinds]
+
+    def _shown(self, mime):
+        return [c["data"].get(mime, "") for c in self.of_type("display_data", "execute_result")]
+
+    @property
+    def text(self):
+        return "".join([c["text"] for c in self.of_type("stream")] + self._shown("text/plain"))
+
+    @property
+    def html(self):
+        return "".join(self._shown("text/html"))
+
+    @property
+    def error(self):
+        """The one line that a failed cell shows."""
+        assert self.reply["status"] == "error"
+        [line] = self.reply["traceback"]
+        assert "\n" not in line
+        return line
+
+
+class Kernel:
+    def __init__(self, cwd=None, python=sys.executable, **options):
+        self.manager = KernelManager()
+        argv = [str(python), "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+        self.manager._kernel_spec = KernelSpec(argv=argv, language="python")
+        self.manager.start_kernel(cwd=cwd, stderr=subprocess.DEVNULL, **options)
+        self.client = self.manager.client()
+        self.client.start_channels()
+        self.client.wait_for_ready(120)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.client.stop_channels()
+        self.manager.shutdown_kernel(now=True)
+
+    def start(self, code, cell=None, stdin=False):
+        content = {"code": code, "silent": False, "allow_stdin": stdin, "stop_on_error": False}
+        message = self.client.session.msg("execute_request", content, metadata={"cellId": cell})
+        self.client.shell_channel.send(message)
+        return message["header"]["msg_id"]
+
+    def finish(self, request, timeout=60):
+        messages = []
+        while True:
+            message = self.client.get_iopub_msg(timeout=timeout)
+            message["arrived"] = time.time()
+            if message["parent_header"].get("msg_id") == request:
+                if message["content"].get("execution_state") == "idle":
+                    return Ran(self.client.get_shell_msg(timeout=timeout)["content"], messages)
+                messages.append(message)
+
+    def run(self, code, cell=None, timeout=60):
+        return self.finish(self.start(code, cell), timeout)
+
+    def ok(self, code, cell=None, timeout=60):
+        ran = self.run(code, cell, timeout)
+        assert ran.reply["status"] == "ok", "\n".join(ran.reply.get("traceback", []))
+        return ran
+
+    def complete(self, code):
+        return self.client.complete(code, reply=True, timeout=30)["content"]
+
+
+def wait_until(condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "It never happened."
+        time.sleep(0.01)

@@ -1,0 +1,240 @@
+"""The product in a real JupyterLab, in Chromium."""
+
+import os
+import threading
+
+import nbformat
+import pytest
+from nbconvert import HTMLExporter
+from playwright.sync_api import expect
+from support.lab import CHROMIUM, Lab, chromium
+from support.service import OPENING, Reply, Service, calls, chunk, ending, says
+
+SETUP = """%load_ext kimi_nb
+%config KimiMagics.base_url = "{url}"
+import kimi_nb, threading
+ran = []
+
+@kimi_nb.tool(confirm=True)
+def pay(to: str):
+    ran.append(to)
+    print("paying", to, "on", threading.current_thread().name)
+    return "paid"
+
+kimi_nb.tool(lambda text: text, name="echo");"""
+RICH = 'From $5 to $9, and $x^2$.\n\n**注意：**明天有雨\n\n```python\nre.compile(r"\\(")\n```'
+
+
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory):
+    if not CHROMIUM:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on the PATH.")
+    with chromium() as browser, Lab(tmp_path_factory.mktemp("lab"), browser) as running:
+        yield running
+
+
+@pytest.fixture
+def book(lab, service):
+    notebook = lab.new(
+        SETUP.format(url=service.url), "%%kimi\nGo", "%kimi steps", "ran", height=2400
+    )
+    notebook.run(0)
+    yield notebook
+    if not notebook.page.is_closed():
+        notebook.close()
+
+
+def button(book, name, cell=1):
+    return book.cell(cell).get_by_role("button", name=name, exact=True)
+
+
+def test_reasoning_folds_while_streaming_and_stays_as_left(book, service):
+    more, answer, end = (threading.Event() for _ in range(3))
+    body = [OPENING, chunk(reasoning_content="First."), more, chunk(reasoning_content=" So." * 600)]
+    service.will(
+        Reply([*body, chunk(content="Early"), answer, chunk(content=" late"), end, ending()])
+    )
+    book.start(1)
+    live = book.cell(1).locator(".kimi-live")
+    thoughts, fold = live.locator(".kimi-thoughts"), live.locator("summary")
+    expect(thoughts).to_have_text("First.")
+    fold.click()
+    more.set()
+    expect(live).to_contain_text("Early")
+    expect(thoughts).to_be_hidden()
+    fold.press("Space")
+    answer.set()
+    expect(live).to_contain_text("Early late")
+    expect(thoughts).to_be_visible()
+    assert thoughts.bounding_box()["height"] < 200
+    end.set()
+    expect(book.cell(1).locator(".kimi-answer")).to_have_text("Early late")
+    expect(live).to_have_count(0)
+
+
+def test_the_stepper_steps_by_mouse_and_keyboard(book, service):
+    service.will(calls(("echo", {"text": "hi"})))
+    book.run(1, 2)
+    stepper = book.cell(2).locator(".kimi-stepper")
+    title, rows = stepper.locator(".kimi-title"), stepper.locator(".kimi-message")
+    expect(title).to_contain_text("You ask")
+    for key, expected in (("Space", "Request"), ("Enter", "Reasoning")):
+        button(book, "Next", 2).press(key)
+        expect(title).to_contain_text(expected)
+    stepper.get_by_role("slider").press("End")
+    expect(title).to_contain_text("Answer")
+    expect(rows).to_have_count(4)
+    for position in ("8 / 9", "7 / 9", "6 / 9"):
+        button(book, "Previous", 2).click()
+        expect(stepper.locator(".kimi-position")).to_have_text(position)
+    expect(rows.nth(1)).to_contain_text("#1 echo_0")
+    new = stepper.locator(".kimi-new")
+    expect(new).to_contain_text("↳ #1 echo_0")
+    new.locator("summary").click()
+    expect(new.get_by_text('"tool_call_id": "echo_0"')).to_be_visible()
+
+
+def test_approve_edit_answer_and_deny_by_button(book, service):
+    service.will(
+        *[calls(("pay", {"to": name})) for name in ("Ann", "Bob", "Cy", "Eve")], says("All done.")
+    )
+    book.run(1)
+    panel = book.cell(1).locator(".kimi-approval")
+    box = panel.locator("textarea")
+    button(book, "Run").dblclick()
+    expect(box).to_have_value('{"to": "Bob"}')
+    box.fill('{"to": "Bea"}')
+    button(book, "Run").click()
+    expect(box).to_have_value('{"to": "Cy"}')
+    panel.locator("select").select_option(label="Type the result myself")
+    expect(box).to_have_value("")
+    box.fill("in cash")
+    button(book, "Run").press("Enter")
+    expect(box).to_have_value('{"to": "Eve"}')
+    panel.locator("input").fill("Not her.")
+    button(book, "Deny").click()
+    expect(book.cell(1).locator(".kimi-answer")).to_have_text("All done.")
+    first, edited, typed, denied = service.results()
+    assert first == "paid" and "Bea" in edited and "in cash" in typed and "Not her." in denied
+    assert service.last.messages[3]["tool_calls"][0]["function"]["arguments"] == '{"to": "Bob"}'
+    saved = str(book.save().cells[1].outputs)
+    assert saved.count("kimi-card") == 1 and "All done." in saved and "widget-view" not in saved
+    assert (
+        "paying Ann on MainThread" in saved and "paying Bea" in saved and saved.count("paying") == 2
+    )
+
+
+def test_a_stale_button_does_nothing(book, service):
+    service.will(calls(("pay", {"to": "Ann"})), calls(("pay", {"to": "Eve"})))
+    book.run(1)
+    book.run(2, source="kimi_nb.current().resume()")
+    button(book, "Run").click()
+    expect(book.cell(1).locator(".kimi-approval")).to_have_count(0)
+    book.run(3)
+    expect(book.output(3)).to_contain_text("['Ann']")
+
+
+def test_a_rerun_replaces_its_turn_and_code_gets_a_cell(book, service):
+    book.run(1)
+    service.will(says("```python\nran.append('new cell')\n```"))
+    book.run(1, source="%%kimi --code\nAgain")
+    assert service.prompts() == ["Again"]
+    expect(book.output(1)).to_contain_text("Replaced turn 1")
+    expect(book.cell(2)).to_contain_text("ran.append('new cell')")
+    book.run(4)
+    expect(book.output(4)).to_contain_text("[]")
+
+
+def reopened(lab, book):
+    """The saved notebook: trusted, untrusted, and exported by nbconvert."""
+    saved = book.save()
+    book.close()
+    saved.metadata["edited"] = "elsewhere"  # The signature no longer matches.
+    untrusted = book.path.with_name(f"untrusted-{book.path.name}")
+    nbformat.write(saved, untrusted)
+    for path in (book.path, untrusted):
+        again = lab.open(path.name, height=2400)
+        assert again.is_trusted(1) == (path == book.path)
+        yield again.page
+        again.close()
+    page = lab.browser.new_page()
+    page.route("https://**", lambda route: route.abort())  # nbconvert's own scripts
+    page.set_content(HTMLExporter().from_notebook_node(saved)[0])
+    yield page
+    page.close()
+
+
+@pytest.mark.filterwarnings("ignore:Your element with mimetype")
+def test_the_card_reads_well_after_reload_and_export(lab, book, service):
+    service.will(calls(("echo", {"text": "</details><b>x" * 5000})), says(RICH, "My thought."))
+    book.run(1)
+    for page in reopened(lab, book):
+        card = page.locator(".kimi-card")
+        expect(card.locator(".kimi-answer")).to_contain_text("From $5 to $9")
+        expect(card.locator("strong")).to_have_text("注意：")
+        expect(card.locator(".kimi-answer pre")).to_have_text('re.compile(r"\\(")')
+        if "/lab/" in page.url:
+            expect(card.locator("mjx-container")).to_have_count(1)
+        thought = card.locator(".kimi-reasoning").last
+        expect(thought.get_by_text("My thought.")).to_be_hidden()
+        thought.locator("summary").press("Enter")
+        expect(thought.get_by_text("My thought.")).to_be_visible()
+        card.locator(".kimi-call > summary").click()
+        assert 100 < card.locator(".kimi-call pre").last.bounding_box()["height"] < 400
+        card.locator(".kimi-steps > summary").click()
+        card.get_by_text("4. Call echo").click()
+        expect(card.get_by_text("Nothing has run yet")).to_be_visible()
+        expect(page.get_by_text("model not found")).to_have_count(0)
+
+
+@pytest.mark.filterwarnings("ignore:Your element with mimetype")
+def test_hostile_text_makes_no_request(lab, book, service):
+    with Service() as listener:
+        url, end = listener.url, threading.Event()
+        text = "\n\n".join(
+            [
+                f"<script>fetch('{url}/script')</script><img src=x onerror=\"fetch('{url}/on')\">",
+                f"</pre></textarea><img src='{url}/img'><p style='background:url({url}/css)'>x",
+                f"![x]({url}/markdown)",
+                f"```mermaid\nflowchart LR\nA[\"<img src='{url}/mermaid'>\"]\n```",
+                rf"$\style{{background:url({url}/style)}}{{x}}$",
+                rf"\(\bbox[background:url({url}/b)]{{x}}\)",
+                rf"\begin{{equation}}\style{{background:url({url}/env)}}{{x}}\end{{equation}}",
+                "The end",
+            ]
+        )
+        streamed = Reply(
+            [OPENING, chunk(reasoning_content=text), chunk(content=text), end, ending()]
+        )
+        service.will(calls(("echo", {"text": text}), (text, text), ("pay", {"to": text})), streamed)
+        book.run(1)
+        button(book, "Run").click()
+        expect(book.cell(1).locator(".kimi-growing")).to_contain_text("The end")
+        end.set()
+        expect(book.cell(1).locator(".kimi-answer")).to_contain_text("The end")
+        book.run(2)
+        for step in range(2, 16):
+            button(book, "Next", 2).click()
+            expect(book.cell(2).locator(".kimi-position")).to_contain_text(f"{step} /")
+        book.run(3, source="%kimi history\n%kimi export hostile.html")
+
+        def unfold(page):
+            expect(page.locator(".kimi-card")).to_be_visible()
+            page.evaluate(
+                "document.querySelectorAll('details').forEach(d => {d.name = ''; d.open = true})"
+            )
+            page.wait_for_timeout(700)
+
+        unfold(book.page)
+        for page in reopened(lab, book):
+            unfold(page)
+        page = lab.browser.new_page()
+        page.goto((lab.root / "hostile.html").as_uri())
+        unfold(page)
+        page.close()
+        assert not listener.requests
+        control = lab.new(f"from IPython.display import Markdown\nMarkdown('![x]({url}/control)')")
+        with control.page.expect_request_finished(lambda request: "control" in request.url):
+            control.run(0)
+        control.close()
+        assert [request.path for request in listener.requests] == ["/v1/control"]
