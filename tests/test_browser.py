@@ -7,6 +7,7 @@ import nbformat
 import pytest
 from nbconvert import HTMLExporter
 from playwright.sync_api import expect
+from support.kernel import wait_until
 from support.lab import CHROMIUM, Lab, chromium
 from support.service import OPENING, Reply, Service, calls, chunk, ending, says
 
@@ -234,7 +235,7 @@ def test_hostile_text_makes_no_request(lab, book, service):
         page.close()
         assert not listener.requests
         control = lab.new(f"from IPython.display import Markdown\nMarkdown('![x]({url}/control)')")
-        with control.page.expect_request_finished(lambda request: "control" in request.url):
-            control.run(0)
+        control.run(0)
+        wait_until(lambda: listener.requests)
         control.close()
         assert [request.path for request in listener.requests] == ["/v1/control"]

@@ -219,4 +219,4 @@ def test_nbval_fails_when_an_answer_or_a_call_changes(change):
     Path("lesson.ipynb").write_text(original.replace(*change), "utf-8")
     command = [sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env", "lesson.ipynb"]
     done = subprocess.run(command, capture_output=True, text=True)
-    assert "Cell outputs differ" in done.stdout and "1 failed" in done.stdout
+    assert "Cell outputs differ" in done.stdout and "And Shanghai?" in done.stdout

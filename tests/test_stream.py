@@ -1,7 +1,6 @@
 import json
 from itertools import pairwise
 
-import httpx2
 from hypothesis import given
 from hypothesis import strategies as st
 from support.service import OPENING, Reply, chunk, ending
@@ -16,14 +15,8 @@ pieces = st.lists(
 
 
 def assemble(*network_pieces):
-    response = httpx2.Response(
-        200,
-        headers={"content-type": "text/event-stream"},
-        content=iter(network_pieces),
-        request=httpx2.Request("POST", "/"),
-    )
     draft = Draft()
-    draft.read(event.data for event in httpx2.EventSource(response))
+    draft.read(network_pieces)
     return draft
 
 
@@ -70,7 +63,7 @@ def test_other_servers_habits():
         return chunk(role="assistant", content=None, tool_calls=[fields])
 
     message = assemble(
-        b": keep-alive\n\n",
+        b": keep-alive\n\nevent: message\r\nid: 1\r\ndata:{}\r\n\r\n",
         call(id="a", function={"name": "f", "arguments": "{"}),
         call(function={"name": "f", "arguments": "}"}),
         call(id="b", function={"name": "g", "arguments": ""}),

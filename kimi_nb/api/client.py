@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from functools import cache, partial
+from itertools import takewhile
 from threading import Event
 from typing import Any
 
@@ -126,14 +127,7 @@ def _download(body: bytes, draft: Draft, abandoned: Event) -> None:
             draft.replayed = REPLAYED in response.headers
             if "text/event-stream" not in response.headers.get("content-type", ""):
                 raise _not_the_api(response)
-            draft.read(_events(response, abandoned))
-
-
-def _events(response: httpx2.Response, abandoned: Event) -> Iterator[str]:
-    for event in httpx2.EventSource(response, max_event_size=_REQUEST_LIMIT_MB * 1_000_000):
-        if abandoned.is_set():
-            return
-        yield event.data
+            draft.read(takewhile(lambda _: not abandoned.is_set(), response.iter_raw()))
 
 
 def _count_down(emit: Watcher, reason: str, seconds: float) -> None:

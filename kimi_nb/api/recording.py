@@ -238,7 +238,7 @@ def _tapped(
                 tail = tail[-8:] + piece
                 # The SDK stops reading at [DONE], so the reply must be kept before that passes.
                 if streamed and not reply and tail.rstrip().endswith(b"[DONE]"):
-                    reply = _whole_reply(bytes(received) + b"\n\n", streamed)
+                    reply = _whole_reply(bytes(received), streamed)
                     if reply:
                         keep(reply)
                 yield piece
@@ -255,14 +255,8 @@ def _whole_reply(received: bytes, streamed: bool) -> _Reply | None:
         if not streamed:
             completion = from_json(received)
             return _Reply(**completion["choices"][0] | {"usage": completion.get("usage")})
-        copy = httpx2.Response(
-            200,
-            headers={"content-type": "text/event-stream"},
-            content=received,
-            request=httpx2.Request("POST", "/"),
-        )
         draft = Draft()
-        draft.read(event.data for event in httpx2.EventSource(copy, max_event_size=None))
+        draft.read([received])
         message = draft.message()
     except (KimiError, ValueError, LookupError, TypeError):
         return None

@@ -2,7 +2,10 @@
 
 import json
 from collections.abc import Iterable
+from itertools import chain
 from typing import Any
+
+from pydantic_core import from_json
 
 from ..errors import KimiError
 from ..text import brief, rejoined
@@ -11,8 +14,6 @@ from .failures import BrokenStream, error_in_stream
 
 # Labels come whole, and some servers repeat them in every chunk.
 _LABELS = frozenset({"role", "id", "type", "name"})
-# Unlike the faster parsers, it accepts a chunk that ends in half a surrogate pair.
-_decode = json.JSONDecoder().raw_decode
 
 
 class _Fragments(list[str]):
@@ -32,13 +33,17 @@ class Draft:
         self.raw_usage: Json | None = None
         self.simulated = self.replayed = False
 
-    def read(self, events: Iterable[str]) -> None:
-        for data in events:
-            if data and data != "[DONE]":
-                try:
-                    self._take(_decode(data.lstrip())[0])
-                except (ValueError, TypeError, AttributeError):
-                    raise BrokenStream("The reply held broken JSON.") from None
+    def read(self, pieces: Iterable[bytes]) -> None:
+        """Each chunk is one `data:` line. An event parser would cost more than the rest of this."""
+        rest = b""
+        for piece in chain(pieces, [b"\n"]):
+            *lines, rest = (rest + piece).split(b"\n")
+            for line in lines:
+                if line[:5] == b"data:" and (data := line[5:].strip()) and data != b"[DONE]":
+                    try:
+                        self._take(_parsed(data))
+                    except (ValueError, TypeError, AttributeError):
+                        raise BrokenStream("The reply held broken JSON.") from None
 
     def _take(self, chunk: Json) -> None:
         if chunk.get("error"):
@@ -90,6 +95,13 @@ class Draft:
         if not calls and not text_of(message).strip():
             raise KimiError("The model's reply was empty, so it was not kept. Ask again.")
         return message
+
+
+def _parsed(data: bytes) -> Any:
+    try:
+        return from_json(data)
+    except ValueError:  # Only the slower parser accepts text that ends in half a surrogate pair.
+        return json.loads(data)
 
 
 def _is_whole_call(call: Any) -> bool:

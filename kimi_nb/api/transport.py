@@ -32,6 +32,7 @@ class KimiTransport(httpx2.BaseTransport):
         headers = {
             "Host": httpx2.URL(url).netloc.decode(),
             "Content-Type": kind if kind.startswith("multipart/") else "application/json",
+            "Accept-Encoding": "identity",  # Compression would hold chunks back.
             "User-Agent": "kimi-nb",
         }
         request = httpx2.Request(

@@ -147,8 +147,8 @@ def inspect_history(messages: list[Json]) -> None:
             continue
         expect(
             not waiting,
-            f"The call {''.join(waiting[:1])} got no result. Answer every call, not only the first.",
-            f"调用 {''.join(waiting[:1])} 没有结果。每个调用都要回答，不能只回答第一个。",
+            f"No result for {', '.join(waiting)}. Answer every call, not only the first.",
+            f"调用 {'、'.join(waiting)} 没有结果。每个调用都要回答，不能只回答第一个。",
         )
         before, waiting = message, [call["id"] for call in message.get("tool_calls") or []]
     for message in messages:

@@ -5,12 +5,14 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial, reduce
+from importlib import import_module
 from typing import Any
 from weakref import WeakKeyDictionary
 
 from IPython.display import clear_output
 
 from .. import attach
+from ..background import in_thread, outcome
 from ..conversation import current
 from ..errors import Interrupted, KimiError, Paused
 from ..events import Watcher
@@ -104,6 +106,9 @@ class TurnRunner:
             raise KimiError(f"There is no variable {syntax.shown(dotted)}.{hint}") from None
 
     def _drive(self, action: Callable[[Watcher], Turn], delivery: _Delivery) -> None:
+        if "kimi_nb.loop" not in sys.modules:
+            # Off this thread, an interrupt cannot leave the SDK half imported. It is quicker too.
+            outcome(in_thread(partial(import_module, "kimi_nb.loop")))
         view = LiveView() if output.in_kernel() else TerminalView()
         try:
             turn = action(view)

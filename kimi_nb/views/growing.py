@@ -1,7 +1,6 @@
 """Text that grows on screen at a cost linear in its length: frozen blocks and a changing tail."""
 
 import re
-from collections.abc import Callable
 from typing import Any
 
 from . import html, markdown
@@ -16,6 +15,11 @@ Split = tuple[str, str]  # Text to freeze, and the new tail.
 
 def as_typed(text: str) -> str:
     return html.div(html.prose(text), "white-space:pre-wrap")
+
+
+def _uncoloured(text: str) -> str:
+    """Colours would triple what each repaint of code sends. The card has them."""
+    return markdown.render(text, colours=False)
 
 
 def split_anywhere(text: str) -> Split:
@@ -41,16 +45,16 @@ def split_markdown(text: str) -> Split:
 class GrowingText:
     def __init__(self, stage: Stage, is_markdown: bool, name: str = "") -> None:
         self._stage = stage
-        self._render: Callable[[str], str] = markdown.render if is_markdown else as_typed
+        self._render = _uncoloured if is_markdown else as_typed
         self._split = split_markdown if is_markdown else split_anywhere
         self._text = ""
+        self.length = 0
         self._tail = stage.html()
         self._page: Any = None
         self.widget = stage.column([self._tail], name)
 
     def append(self, text: str) -> None:
-        if not text:
-            return
+        self.length += len(text)
         self._text += text
         if len(self._text) > _FLOOD_CHARS:
             frozen, self._text = self._split_flood()

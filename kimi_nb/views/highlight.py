@@ -1,6 +1,7 @@
 """Code in mid-tone colours that read on both light and dark backgrounds."""
 
 from functools import lru_cache
+from html import escape
 from itertools import groupby
 from typing import Any
 
@@ -8,8 +9,6 @@ from pygments import token
 from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_by_name
 from pygments.util import ClassNotFound
-
-from .html import literal
 
 MAX_CHARS = 20_000  # Longer code is left plain: lexing it would hold up the cell.
 _COLOURS = {
@@ -41,11 +40,12 @@ def _colour(kind: Any) -> str:
 
 
 def highlighted(source: str, language: str) -> str:
+    """`source` must be printable already."""
     lexer = _lexer(language.lower()) if language and len(source) <= MAX_CHARS else None
     if lexer is None:
-        return literal(source)
+        return escape(source, quote=False)
     html = []
     for colour, run in groupby(lexer.get_tokens(source), key=lambda pair: _colour(pair[0])):
-        text = literal("".join(value for _, value in run))
+        text = escape("".join([value for _, value in run]), quote=False)
         html.append(f'<span style="color:{colour}">{text}</span>' if colour else text)
     return "".join(html)

@@ -14,8 +14,9 @@ from .plain import card_text
 if TYPE_CHECKING:
     from ..api.stream import Draft
 
-_FASTEST, _SLOWEST = 0.1, 0.5  # Seconds between repaints. A long reply eases to the slowest.
-_EASING_SECONDS = 20
+_FASTEST, _SLOWEST = 0.1, 1.0  # Seconds between repaints.
+_EASING_CHARS = 20_000  # By this length, text is repainted at the slowest.
+_BLANK_SECONDS = 0.3  # How long a cell may show nothing while no text has come.
 # The fold is a <details> that is never repainted, so it stays as the user leaves it, and works
 # by keyboard while the kernel is busy. column-reverse keeps the newest thought in view.
 _CSS = f"""
@@ -58,7 +59,8 @@ class LiveView:
         match event:
             case Streaming(draft, ended):
                 self._collect(draft, ended)
-                if not ended:
+                lasting = self._backlog or time.monotonic() - self._began > _BLANK_SECONDS
+                if lasting and not ended:
                     writing = any(draft.fragments("content")[:9])
                     self._paint(
                         say("Writing…", "回答中…") if writing else say("Thinking…", "思考中…")
@@ -92,9 +94,6 @@ class LiveView:
         moment = time.monotonic()
         if moment < self._next_paint and not now:
             return
-        if self._backlog:  # Waiting must not delay the first token.
-            eased = _FASTEST + (moment - self._began) / _EASING_SECONDS * (_SLOWEST - _FASTEST)
-            self._next_paint = moment + min(eased, _SLOWEST)
         widgets = self._widgets = self._widgets or _Widgets(self.turn)
         backlog, self._backlog = self._backlog, []
         for field, group in groupby(backlog, key=lambda item: item[0]):
@@ -102,7 +101,9 @@ class LiveView:
             if field == "html":
                 widgets.answer.insert(text)
             else:
-                (widgets.answer if field == "content" else widgets.reasoning).append(text)
+                pane = widgets.answer if field == "content" else widgets.reasoning
+                pane.append(text)
+                self._next_paint = moment + min(_FASTEST + pane.length / _EASING_CHARS, _SLOWEST)
         pills = card.source_pills(self.turn, labels.language(self.turn))
         widgets.status.value = markup + html.div(pills + html.quiet(status))
 

@@ -125,12 +125,14 @@ def _parser() -> MarkdownIt:
     return parser
 
 
-def render(text: str) -> str:
+def render(text: str, colours: bool = True) -> str:
     parser = _parser()
     tokens = parser.parse(printable(text))
     for token in tokens:
         if token.type in _TAG_STYLES:
             token.attrSet("style", _TAG_STYLES[token.type])
+        elif token.type == "fence" and not colours:
+            token.info = ""
         elif token.type == "paragraph_open" and not token.hidden:
             token.attrSet("style", "margin:.45em 0")
         elif token.type in ("th_open", "td_open") and not token.attrs:
