@@ -77,7 +77,7 @@ class Conversation:
         loaded = self._loaded_system
         return loaded.text if loaded and loaded.replaced == chosen else chosen
 
-    def compose(self, turns: Sequence[Turn], declare: bool = True) -> list[Json]:
+    def compose(self, turns: Sequence[Turn]) -> list[Json]:
         """The messages for `turns`. Calls that a later prompt overtook are answered as not run."""
         system = self.system_prompt
         messages: list[Json] = [{"role": "system", "content": system}] if system else []
@@ -86,7 +86,7 @@ class Conversation:
             messages += turn.opening
             for round in turn.rounds:
                 messages += round.messages(abandoned=turn is not turns[-1])
-                if declare and round.calls:
+                if round.calls:
                     found = (name for call in round.calls for name in call.found)
                     messages += self.tools.declare(found, declared)
         return messages

@@ -66,10 +66,11 @@ def _model(listing: Any) -> Finding:
     offered = [str(model.get("id")) for model in listing.get("data") or []]
     if settings.model in offered:
         return Finding("model", True, f"{settings.model} is available.")
+    locked = " (it unlocks after a $1 top-up)" * settings.model.startswith("kimi-k3.1")
     return Finding(
         "model",
         False,
-        f"{settings.model} is not offered (K3.1 Pro unlocks after a $1 top-up). "
+        f"{settings.model} is not offered{locked}. "
         f"%config KimiMagics.model takes: {brief(', '.join(offered), 200)}.",
     )
 

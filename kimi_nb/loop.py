@@ -59,6 +59,11 @@ def _request(conversation: "Conversation", history: list[Turn], turn: Turn) -> J
     named = choice not in ("auto", "none", "required")
     if named:  # Kimi refuses a named function while thinking.
         tools, choice = [conversation.tools[choice].declaration], "required"
+    inline = turn.model.startswith("kimi")  # Other servers refuse tools declared in a message.
+    messages = conversation.compose([*history, turn])
+    if named or not inline:
+        found = [] if named else [tool for message in messages for tool in message.get("tools", [])]
+        tools, messages = tools + found, [m for m in messages if "tools" not in m]
     request = {
         "model": turn.model,
         "stream": True,
@@ -69,7 +74,7 @@ def _request(conversation: "Conversation", history: list[Turn], turn: Turn) -> J
         "response_format": turn.response_format,
         "tool_choice": choice if tools and choice != "auto" else None,
         "tools": tools,
-        "messages": conversation.compose([*history, turn], declare=not named),
+        "messages": messages,
     }
     return {name: value for name, value in request.items() if value}
 

@@ -1,5 +1,6 @@
 """Where requests go at this moment. Transports read it at each request."""
 
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -21,3 +22,5 @@ class Mode:
 
 
 mode = Mode()
+# Set for a request that shows nothing until it ends, where a watchable pace is only a wait.
+unseen = ContextVar("unseen", default=False)

@@ -135,6 +135,18 @@ def test_a_stale_button_does_nothing(book, service):
     expect(book.output(3)).to_contain_text("['Ann']")
 
 
+def test_buttons_still_show_their_work_after_the_page_is_reloaded(book, service):
+    service.will(calls(("pay", {"to": "Ann"})), calls(("pay", {"to": "Bob"})), says("All done."))
+    book.run(1)
+    book.save()
+    book.page.reload()
+    for name in ("Ann", "Bob"):
+        expect(book.cell(1).locator(".kimi-approval textarea")).to_have_value(f'{{"to": "{name}"}}')
+        button(book, "Run").click()
+    expect(book.cell(1).locator(".kimi-answer")).to_have_text("All done.")
+    expect(book.output(1)).to_contain_text("paying Bob")
+
+
 def test_a_rerun_replaces_its_turn_and_code_gets_a_cell(book, service):
     book.run(1)
     service.will(says("```python\nran.append('new cell')\n```"))

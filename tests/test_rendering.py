@@ -150,3 +150,10 @@ def test_freezing_loses_no_text(pieces):
 def test_a_long_code_block_is_reopened_in_the_tail():
     frozen, tail = growing.split_markdown("```python\n" + "# line\n" * 400 + "x = ")
     assert frozen.endswith("# line\n") and tail == "```python\nx = "
+
+
+def test_endless_paragraphs_and_absurd_tables_stay_in_proportion():
+    paragraph = "a_b " * 6000 + "雨" * 20_000
+    assert Audit(render(f"{paragraph} **end**")).text == f"{paragraph} end\n"
+    table = "|a" * 300 + "|\n" + "|-" * 300 + "|\n" + "|\n" * 300
+    assert len(render(table)) < 2 * len(table)

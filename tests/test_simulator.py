@@ -192,6 +192,8 @@ def test_it_is_paced_only_for_a_watcher(monkeypatch, watched, setting, paced):
     monkeypatch.setattr(server.time, "sleep", sleeps.append)
     mode.watched, kimi_nb.settings.simulator_delay = watched, setting
     kimi_nb.ask("Hello")
+    assert not sleeps
+    kimi_nb.ask("Hello", on_event=lambda _: None)
     assert bool(sleeps) == paced
 
 

@@ -274,3 +274,10 @@ def test_found_tools_are_declared_once_and_follow_undo_and_redefinition(service)
     for request in service.requests:
         assert_valid(request.json)
     assert not declared(service.last)
+
+
+def test_another_model_gets_found_tools_in_the_tools_list(service):
+    kimi_nb.tool(lambda: 8, name="rain", deferred=True)
+    service.will(calls(("search_tools", {"query": "rain"})))
+    kimi_nb.ask("Go", model="local")
+    assert offered(service.last) == ["search_tools", "rain"] and not declared(service.last)

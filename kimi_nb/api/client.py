@@ -16,6 +16,7 @@ from ..background import TICK_SECONDS, in_thread, outcome
 from ..config import settings
 from ..errors import KimiError
 from ..events import Streaming, Waiting, Watcher, announce_waits
+from ..state import unseen
 from ..turn import Json
 from . import endpoint
 from .failures import VIA, Failure, Refusal, persist, unreachable
@@ -98,7 +99,7 @@ def stream_reply(request: Json, emit: Watcher, account: Callable[[Draft], None])
     def attempt() -> Json:
         draft, abandoned = Draft(), Event()
         try:
-            download = in_thread(lambda: _download(body, draft, abandoned))
+            download = in_thread(lambda: _download(body, draft, abandoned, emit))
             outcome(download, tick=lambda: emit(Streaming(draft)))
         except Failure:
             if draft.finish_reason is None:  # Past that point the message is whole.
@@ -112,7 +113,8 @@ def stream_reply(request: Json, emit: Watcher, account: Callable[[Draft], None])
     return persist(attempt, partial(_count_down, emit))
 
 
-def _download(body: bytes, draft: Draft, abandoned: Event) -> None:
+def _download(body: bytes, draft: Draft, abandoned: Event, emit: Watcher) -> None:
+    unseen.set(emit is announce_waits)
     # Raw bytes in and raw events out: the SDK's typed layers cost more than all the rest.
     with _failures_explained():
         response = _own_client().post(

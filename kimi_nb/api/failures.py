@@ -16,6 +16,7 @@ from . import endpoint
 
 T = TypeVar("T")
 Retry = Literal["never", "soon", "patiently"]
+VIA = "x-kimi-nb-via"  # The transport's note of who really answered.
 MAX_RETRIES = 2
 RETRY_SECONDS = 0.5
 
@@ -66,15 +67,12 @@ class Refusal(Failure):
             kind, said = _error_parts(from_json(response.content))
         except ValueError:
             kind, said = "", "a page that is not from the API, perhaps a proxy's"
-        advice, retry = _advice(kind, said) or _advice_by_status(status, where)
+        advice, retry = _advice(kind, said) or _advice_by_status(status)
         asked = response.headers.get("retry-after", "")
         wait = float(asked) if re.fullmatch(r"\d+(\.\d+)?", asked) else 0
         if per_minute := re.search(r"RPM: ?([1-9]\d*)", said):  # Its "1 seconds" is too short.
             wait = max(wait, 60 / int(per_minute[1]))
         super().__init__(f"{where} answered {status}: {said.rstrip('.')}. {advice}", retry, wait)
-
-
-VIA = "x-kimi-nb-via"  # The transport's note of who really answered.
 
 
 def _error_parts(body: Any) -> tuple[str, str]:
@@ -88,7 +86,7 @@ def _advice(kind: str, said: str) -> tuple[str, Retry] | None:
     return next(((a, retry) for phrase, a, retry in _ADVICE if phrase in f"{kind} {said}"), None)
 
 
-def _advice_by_status(status: int, where: str) -> tuple[str, Retry]:
+def _advice_by_status(status: int) -> tuple[str, Retry]:
     if status == 401 and not endpoint.takes_key(endpoint.base_url()):
         return "No key was sent: to send yours there, name it in MOONSHOT_BASE_URL.", "never"
     if status == 401:
@@ -99,6 +97,8 @@ def _advice_by_status(status: int, where: str) -> tuple[str, Retry]:
         )
     if status == 429:
         return "Try again later, or raise KimiMagics.max_wait.", "patiently"
+    if status == 400:
+        return "Change what it names, or take back the last turn with %kimi undo.", "never"
     if status >= 500 or status == 408:
         return "Try again in a moment.", "soon"
     return "Check base_url and your proxy; %kimi check tests the set-up.", "never"

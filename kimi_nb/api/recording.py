@@ -5,6 +5,7 @@ before it, and a line holds only the links that are new, so the file grows linea
 """
 
 import json
+import re
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from hashlib import blake2b
@@ -70,7 +71,7 @@ class Recording:
             files.write_own(located, header + "\n", lambda _: False, "a recording")
         data = files.read_bytes(located, LIMIT_MB)
         self._encoding = json.detect_encoding(data)
-        header_line, *lines = data.decode(self._encoding, "replace").split("\n")
+        header_line, *lines = re.split("[\r\n]+", data.decode(self._encoding, "replace").lstrip())
         self._check_header(header_line)
         for line in lines:
             with suppress(ValidationError):  # A line torn by a kill costs only itself.

@@ -33,7 +33,7 @@ def file(path: files.StrPath) -> Attachment:
     if ending == ".ipynb":
         return Attachment.text(label, _notebook_text(located))
     text = _decoded(files.read_bytes(located, TEXT_LIMIT_MB), located)
-    return Attachment.text(label, text.removesuffix("\n"))
+    return Attachment.text(label, text.rstrip("\n"))
 
 
 def _decoded(data: bytes, path: Path) -> str:

@@ -9,22 +9,20 @@ from importlib import import_module
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from IPython.display import clear_output
-
 from .. import attach
 from ..background import in_thread, outcome
 from ..conversation import current
-from ..errors import Interrupted, KimiError, Paused
+from ..errors import KimiError, Paused
 from ..events import Watcher
 from ..keys import redact
 from ..text import suggestion
 from ..turn import Turn
 from ..views import output
-from ..views.approval import ApprovalPanel
 from ..views.card import card_html
 from ..views.live import LiveView
 from ..views.plain import TerminalView, card_text
 from . import syntax
+from .buttons import Buttons
 
 
 @dataclass
@@ -39,7 +37,7 @@ class TurnRunner:
     def __init__(self, shell: Any) -> None:
         self._shell = shell
         self._deliveries: WeakKeyDictionary[Turn, _Delivery] = WeakKeyDictionary()
-        self._panel: ApprovalPanel | None = None
+        self._buttons = Buttons(shell, partial(self.go_on, by_button=True))
 
     def ask(self, flags: list[tuple[str, str]], prompt: str, cell: tuple[str, int] | None) -> None:
         given = dict(flags)
@@ -79,10 +77,10 @@ class TurnRunner:
 
     def offer_pending(self) -> None:
         """After the turns changed: show what `%kimi continue` would now approve."""
-        self._close_panel()
+        self._buttons.withdraw()
         for turn in current().turns[-1:]:
             if turn.pending:
-                self._offer(turn, output.show(card_text(turn), card_html(turn)))
+                self._buttons.offer(turn, output.show(card_text(turn), card_html(turn)))
 
     def _attachment(self, flag: str, value: str) -> attach.Attachment | None:
         match flag:
@@ -115,11 +113,11 @@ class TurnRunner:
         finally:
             card = view.finish()
             if view.turn and view.turn.rounds:
-                self._close_panel()
+                self._buttons.withdraw()
                 if not view.turn.finished:
                     self._deliveries.setdefault(view.turn, delivery)
                 if view.turn.pending:
-                    self._offer(view.turn, card)
+                    self._buttons.offer(view.turn, card)
         if turn.finished:
             self._deliver(turn, delivery)
         elif delivery.variable:
@@ -132,42 +130,3 @@ class TurnRunner:
             self._shell.set_next_input(redact(turn.code))
         elif delivery.code:
             output.show("The answer has no code block, so no cell was added.")
-
-    def _offer(self, turn: Turn, card: Any) -> None:
-        if not output.in_kernel():
-            return
-        cell_request, shown = self._shell.get_parent(), turn.rounds[-1]
-
-        # With no tool run yet, a %%kimi cell holds only the pause, and all of that can go.
-        source = self._shell.history_manager.input_hist_raw[-1]
-        only_pause = len(turn.rounds) == 1 and source.startswith("%%kimi")
-
-        def is_current() -> bool:
-            return (
-                current().turns[-1:] == [turn] and turn.rounds[-1] is shown and bool(turn.pending)
-            )
-
-        def act(command: str, reason: str) -> None:
-            # Output would otherwise belong to the click, and never reach the cell or its file.
-            click = self._shell.get_parent()
-            self._shell.set_parent(cell_request)
-            try:
-                if only_pause:
-                    clear_output()
-                output.blank(card)
-                self.go_on(command, reason, by_button=True)
-            except Paused:
-                pass  # The new buttons say so.
-            except (KimiError, Interrupted) as error:
-                output.show(str(error))
-            finally:
-                self._shell.events.trigger("post_execute")  # Plots are drawn here.
-                sys.stdout.flush()
-                self._shell.set_parent(click)
-
-        self._panel = ApprovalPanel(turn, is_current, act)
-
-    def _close_panel(self) -> None:
-        if self._panel:
-            self._panel.close()
-        self._panel = None

@@ -10,7 +10,7 @@ from pydantic_core import from_json, to_json
 from ..api.models import CONTEXT_TOKENS, PRICES, estimate_tokens
 from ..api.wire import completion_response
 from ..config import settings
-from ..state import mode
+from ..state import mode, unseen
 from ..turn import Json, text_of
 from . import protocol
 from .replies import reply_to
@@ -100,7 +100,8 @@ def _paced(message: Json) -> Iterator[Json]:
     deltas = list(_deltas(message))
     delay: float | None = settings.simulator_delay
     if delay is None:
-        delay = min(WATCHABLE_DELAY, _MAX_PACED_SECONDS / len(deltas)) if mode.watched else 0
+        watched = mode.watched and not unseen.get()
+        delay = min(WATCHABLE_DELAY, _MAX_PACED_SECONDS / len(deltas)) if watched else 0
     for delta in deltas:
         yield delta
         if delay:

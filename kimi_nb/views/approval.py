@@ -61,11 +61,9 @@ class _Decision:
 class ApprovalPanel:
     """`act` gets "step", "continue" or "deny", and the reason. It is called once at most."""
 
-    def __init__(
-        self, turn: Turn, is_current: Callable[[], bool], act: Callable[[str, str], None]
-    ) -> None:
+    def __init__(self, turn: Turn, act: Callable[[str, str], None]) -> None:
         say = labels.language(turn)
-        self._is_current, self._act = is_current, act
+        self._act = act
         self._stage = stage = output.Stage()
         self._open = True
         self._decisions = [_Decision(stage, call, say) for call in turn.pending]
@@ -84,16 +82,24 @@ class ApprovalPanel:
             )
         ]
         fields = [widget for decision in self._decisions for widget in decision.widgets]
-        stage.show([*fields, stage.row([*buttons, self._reason])], "kimi-approval", _CSS)
+        self._root = stage.show(
+            [*fields, stage.row([*buttons, self._reason])], "kimi-approval", _CSS
+        )
 
     def _click(self, action: str) -> None:
-        usable = self._open and self._is_current()
-        self.close()
-        if usable:
-            if action != "deny":
-                for decision in self._decisions:
-                    decision.apply()
+        if self._open:
+            self._open = False
             self._act(action, self._reason.value)
+
+    def apply_decisions(self) -> None:
+        for decision in self._decisions:
+            decision.apply()
+
+    def become_output(self) -> Any:
+        """Replace the controls with an Output widget, and return it."""
+        outlet = self._stage.make(self._stage.kinds.Output)
+        self._root.children = [self._root.children[0], outlet]
+        return outlet
 
     def close(self) -> None:
         self._open = False

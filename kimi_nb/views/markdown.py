@@ -6,65 +6,18 @@ from functools import cache
 from typing import Any
 
 from markdown_it import MarkdownIt
-from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
-from mdit_py_cjk_friendly import cjk_friendly
-from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 from ..text import printable
 from . import html, tex
+from .dialect import build_parser
 from .highlight import highlighted
 
-_LINK = re.compile("https?://|mailto:", re.IGNORECASE)
-_BRACKETED = re.compile(r"\\\(((?:[^\\]|\\[^()])+)\\\)|\\\[((?:[^\\]|\\[^\[\]]|(?<=\\)\\\[)+)\\\]")
-_PLAIN_RUN = re.compile(r"[^\n\\`*_~\[\]!<&$]+")
 _TAG_STYLES = {
     "table_open": "margin:6px 0;table-layout:auto;border-collapse:collapse",
     "blockquote_open": f"margin:6px 0;padding:0 12px;border-left:3px solid rgba({html.GREY},.4)",
     "heading_open": "margin:.7em 0 .3em;font-size:1.15em;font-weight:600",
 }
-
-
-def _plain_run(state: StateInline, silent: bool) -> bool:
-    """The stock rule walks text a character at a time, which is most of the cost of parsing."""
-    run = _PLAIN_RUN.match(state.src, state.pos, state.posMax)
-    if run:
-        if not silent:
-            state.pending += run[0]
-        state.pos = run.end()
-    return bool(run)
-
-
-def _bracket_math(state: StateInline, silent: bool) -> bool:
-    match = _BRACKETED.match(state.src, state.pos, state.posMax)
-    if match:
-        if not silent:
-            token = state.push("math_inline" if match[1] else "math_inline_double", "math", 0)
-            token.content = match[1] or match[2]
-        state.pos = match.end()
-    return bool(match)
-
-
-def _math_block(state: Any, start: int, end: int, silent: bool) -> bool:
-    """Delimiters on their own lines, so that a line of `=` or `-` between them stays math."""
-
-    def line(number: int) -> str:
-        return str(
-            state.src[state.bMarks[number] + state.tShift[number] : state.eMarks[number]].strip()
-        )
-
-    opening = line(start)
-    closing = {"$$": "$$", "\\[": "\\]"}.get(opening)
-    if closing is None:
-        return False
-    last = next((n for n in range(start + 1, end) if line(n) in (closing, opening, "")), start)
-    if last == start or line(last) != closing:
-        return False
-    if not silent:
-        token = state.push("math_block", "math", 0)
-        token.content, token.map = "\n".join(map(line, range(start + 1, last))), [start, last + 1]
-        state.line = last + 1
-    return True
 
 
 def _math(token: Token) -> str:
@@ -99,27 +52,9 @@ _RENDERERS: dict[str, Callable[[Token], str]] = {
 }
 
 
-class _Parser(MarkdownIt):
-    def validateLink(self, url: str) -> bool:
-        return bool(_LINK.match(url))
-
-
-def _with_math(parser: MarkdownIt) -> MarkdownIt:
-    dollarmath_plugin(
-        parser,
-        allow_space=False,
-        allow_digits=False,
-        double_inline=True,
-    )
-    parser.inline.ruler.before("escape", "bracket_math", _bracket_math)
-    parser.block.ruler.at("math_block", _math_block, {"alt": ["paragraph"]})
-    return parser
-
-
 @cache
 def _parser() -> MarkdownIt:
-    parser = _with_math(_Parser("js-default").disable("image").use(cjk_friendly))
-    parser.inline.ruler.at("text", _plain_run)
+    parser = build_parser()
     for kind, renderer in _RENDERERS.items():
         parser.add_render_rule(kind, lambda _, tokens, i, *__, r=renderer: r(tokens[i]))
     return parser

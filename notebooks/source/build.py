@@ -55,7 +55,8 @@ def notebook(source: Path, language: str) -> nbformat.NotebookNode:
                 cells.append(new_code_cell(text, metadata={"tags": ["raises-exception"]}))
             case "again":
                 pieces = [named[name] for name in argument.split()]
-                cells.append(new_code_cell("\n\n\n".join(pieces)))
+                recap = "# ⟦From earlier lessons.¦前几课的内容。⟧\n" * (argument != "start")
+                cells.append(new_code_cell(recap + "\n\n\n".join(pieces)))
             case "exercise":
                 name, answer = argument.split()[0], argument.split()[-1]
                 checked = f'{text}\n\n\ncheck("{name}", {answer})'
