@@ -35,6 +35,7 @@ MISTAKES = {
     "needs_umbrella": [
         ("(city)[", '("Beijing")[', "same answer"),
         (" >= 50", "", "True or False"),
+        ("return ", "", "no return"),
         ("(city)[", '(city, "today")[', "today's"),
         ("50", "80", "line is at 50"),
     ],
@@ -75,7 +76,7 @@ MISTAKES = {
     "mend_the_loop": [
         ("in reply.tool_calls", "in reply.tool_calls[:1]", "not only the first"),
         ("call.id", '"call_1"', "call.id"),
-        ("return reply.content", "continue", "never ends"),
+        ("return reply.content", "continue  # return", "never ends"),
     ],
     "best_place": [
         ('.get("population", 0)', '["population"]', "Villages"),

@@ -100,6 +100,7 @@ def test_the_stream_has_kimis_shape_and_the_same_message():
         (["What's the weather in Paris, France?"], ["Paris"], None),
         (["Rain in Beijing today?", "Thanks", "and Shanghai?"], ["Shanghai"], "today"),
         (["明天北京下雨吗", "那今天呢？"], ["北京"], "today"),
+        (["开罗明天多少华氏度"], ["开罗"], "tomorrow"),
         (["Rain in Beijing?", "Hello!"], [], None),
         (["Write a poem about Beijing"], [], None),
         (["什么是冷启动问题？"], [], None),

@@ -19,6 +19,7 @@ from ..turn import Json, text_of
 from ..views import html
 
 MAX_REQUESTS = 30
+_BLANK = re.compile(r"(?m)^[^#\n]*\.\.\.[\s,)}\]]*(#.*)?$|Ellipsis")
 Exercise = Callable[[Any], None]
 
 exercises: dict[str, Exercise] = {}
@@ -87,20 +88,27 @@ def check(name: str, answer: object, language: str = "en") -> Verdict:
         hint = f"{lead}{type(error).__name__}: {brief(str(error), 200)}"
     else:
         return Verdict(True, "✓ 正确！" if chinese else "✓ Correct!", html.GREEN)
-    if _has_blank(answer):
+    source = _source(answer)
+    if _BLANK.search(source):
         todo = (
             "把 ... 换成你的代码，再运行这个单元格。"
             if chinese
             else "Replace each ... and run this cell."
         )
         return Verdict(False, f"○ {todo}", html.GREY)
+    if "def " in source and "return" not in source:
+        hint = (
+            "你的函数没有 return，所以得到的是 None。"
+            if chinese
+            else "Your function has no return, so it gives None."
+        )
     return Verdict(False, f"✗ {hint}", html.AMBER)
 
 
-def _has_blank(answer: Any) -> bool:
+def _source(answer: Any) -> str:
     with suppress(OSError, TypeError):
-        return bool(re.search(r"(?m)^[^#\n]*\.\.\.[\s,)}\]]*(#.*)?$", inspect.getsource(answer)))
-    return "Ellipsis" in repr(answer)
+        return inspect.getsource(answer)
+    return repr(answer)
 
 
 @contextmanager

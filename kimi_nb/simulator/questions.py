@@ -7,7 +7,7 @@ from ..weather.sample import CITIES
 
 WEATHER = re.compile(
     r"\b(?:weather|forecasts?|rain\w*|umbrellas?|temperatures?|snow\w*|sunny|cloudy|hot(?:ter)?"
-    r"|cold(?:er)?|warm(?:er)?|jacket|coat)\b|天气|气温|温度|预报|[伞雨雪冷热暖晴]|几度|多少度|外套",
+    r"|cold(?:er)?|warm(?:er)?|jacket|coat)\b|天气|气温|温度|预报|[伞雨雪冷热暖晴]|几度|多少(?:[华摄]氏)?度|外套",
     re.IGNORECASE,
 )
 # The other words of WEATHER mean weather only beside a place or a day: not in "a cold start".

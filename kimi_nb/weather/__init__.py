@@ -91,7 +91,10 @@ def _get(url: str, **params: Any) -> Any:
 
 def _unknown(city: str) -> Json:
     if _made_up():
-        return {"error": f"{city} is not among the {len(sample.CITIES)} cities of the sample data."}
+        return {
+            "error": f"{city} is not among the {len(sample.CITIES)} cities of the sample data. "
+            "For any city, run `%config KimiMagics.real_weather = True`."
+        }
     return {"error": f"No place called {city} was found. Check the spelling, or try a nearby city."}
 
 
