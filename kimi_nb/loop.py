@@ -49,7 +49,7 @@ def advance(
             raise
         raise KimiError(f"{error} {_way_on(turn)}") from None
     if turn.schema:
-        turn.value = parse_answer(turn.answer, turn.schema)
+        turn.value = parse_answer(turn)
 
 
 def _request(conversation: "Conversation", history: list[Turn], turn: Turn) -> Json:

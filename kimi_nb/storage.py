@@ -107,6 +107,7 @@ def _check_turn(turn: Turn) -> None:
     parts = turn.opening[-1].get("content") if turn.opening else None
     sound = all(message["role"] not in ("assistant", "tool") for message in turn.opening)
     sound &= not turn.attached or (isinstance(parts, list) and len(parts) > len(turn.attached))
+    sound &= bool(turn.opening or turn.rounds)
     for round in turn.rounds:
         asked = [(c.id, c.name, c.arguments) for c in Round.of(round.message).calls]
         sound &= asked == [(c.id, c.name, c.arguments) for c in round.calls]

@@ -7,7 +7,7 @@ from pydantic import BaseModel, PydanticUserError, ValidationError
 from .errors import KimiError
 from .tools.flavor import flavored
 from .tools.signature import problems
-from .turn import Json
+from .turn import Json, Turn
 
 
 def response_format(schema: object) -> Json:
@@ -24,11 +24,12 @@ def response_format(schema: object) -> Json:
     }
 
 
-def parse_answer(answer: str, schema: type[BaseModel]) -> BaseModel:
+def parse_answer(turn: Turn) -> object:
     try:
-        return schema.model_validate_json(answer)
+        return turn.schema.model_validate_json(turn.answer)
     except ValidationError as error:
+        fix = "Ask again, or describe the fields in the model."
         raise KimiError(
-            f"The answer is not a valid {schema.__name__} ({problems(error)}), so nothing was "
-            "stored. Ask again, or describe the fields in the model."
+            f"The answer is not a valid {turn.schema.__name__} ({problems(error)}), so nothing "
+            f"was stored. {'The simulator fills no schema: go live.' if turn.simulated else fix}"
         ) from None

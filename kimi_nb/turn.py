@@ -7,7 +7,7 @@ from typing import Any, Literal
 from uuid import uuid4
 
 from .errors import KimiError
-from .text import sendable
+from .text import as_object, sendable
 
 Json = dict[str, Any]
 Status = Literal["pending", "done", "failed", "invalid", "denied", "typed", "interrupted"]
@@ -52,9 +52,14 @@ class Call:
     def result(self) -> str:
         return text_of(self.reply) if self.reply else ""
 
-    def edit(self, **arguments: object) -> None:
-        """Run with these arguments instead. The model is told; its own message is unchanged."""
+    @property
+    def arguments_to_run(self) -> str:
+        return self.arguments if self.edited is None else self.edited
+
+    def edit(self, /, **changes: object) -> None:
+        """Change these arguments before it runs. The model is told in the result."""
         self._require_pending()
+        arguments = as_object(self.arguments_to_run) | changes
         self.edited = json.dumps(arguments, ensure_ascii=False, default=str)
 
     def answer(self, result: str) -> None:
@@ -134,7 +139,7 @@ class Turn:
 
     @property
     def prompt(self) -> str:
-        content = self.opening[-1]["content"] if self.opening else ""
+        content = self.opening[-1].get("content", "") if self.opening else ""
         return text_of({"content": content[-1:] if self.attached else content})
 
     @property

@@ -152,6 +152,7 @@ def test_error_and_cells_attach_what_happened(kernel, service):
     ran = kernel.ok("%%kimi --error --cells 2\nWhy?")
     error, cells, prompt = [part["text"] for part in service.last.messages[0]["content"]]
     assert "ZeroDivisionError" in error and "split(0)" in error and "\x1b" not in error
+    assert "Cell, line 2" in error and "In[" not in error + cells
     assert "printed\n42" in cells and "'other'" in cells and "split" not in cells
     assert prompt == "Why?" and "Attached: last 2 cells" in ran.html
 

@@ -281,3 +281,10 @@ def test_another_model_gets_found_tools_in_the_tools_list(service):
     service.will(calls(("search_tools", {"query": "rain"})))
     kimi_nb.ask("Go", model="local")
     assert offered(service.last) == ["search_tools", "rain"] and not declared(service.last)
+
+
+def test_an_edit_keeps_the_other_arguments(service):
+    kimi_nb.tool(lambda a, b=0: [a, b], name="f")
+    service.will(calls(("f", {"a": 1, "b": 2})))
+    kimi_nb.ask("Go", step=True).pending[0].edit(a=5)
+    assert kimi_nb.current().resume().calls[0].result.endswith("[5,2]")

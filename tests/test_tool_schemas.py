@@ -79,6 +79,12 @@ def taking(annotation):
             2,
         ),
         (dict[str, int], {"type": "object", "additionalProperties": WHOLE}, '{"a": 1}', {"a": 1}),
+        (
+            Annotated[Stop | None, Field(description="Where.")],
+            {"anyOf": [STOP, NULL], "description": "Where. One stop."},
+            "null",
+            None,
+        ),
         ("int", WHOLE, "3", 3),
     ],
 )

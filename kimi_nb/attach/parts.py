@@ -15,9 +15,13 @@ IMAGE_LIMIT_MB = 20
 _COLOUR_CODES = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 
 
+def uncoloured(text: str) -> str:
+    return _COLOUR_CODES.sub("", text)
+
+
 def excerpt(text: str) -> str:
     """Program output: without colour codes, and of bounded length."""
-    return shorten(_COLOUR_CODES.sub("", text), EXCERPT_LIMIT)
+    return shorten(uncoloured(text), EXCERPT_LIMIT)
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,13 @@ from typing import Any
 from IPython.core.getipython import get_ipython
 
 from ..attach.documents import bundle_text, cell_text
-from ..attach.parts import Attachment, excerpt
+from ..attach.parts import Attachment, excerpt, uncoloured
 from ..errors import KimiError
 from ..text import plural
 
 _OURS = re.compile(r"(?:\s*#.*\n)*\s*%%kimi\b|\s*%kimi\b.*\s*\Z")
+# Execution counts and install folders differ between runs, which would defeat a recording.
+_INCIDENTAL = re.compile(r" In\[\d+\]|(?<=File )\S*[/\\]site-packages[/\\]")
 
 
 def _history() -> Any:
@@ -34,7 +36,8 @@ def last_error() -> Attachment:
     errors = _history().exceptions
     for number, source in _earlier_cells():
         if error := errors.get(number):
-            trace = "\n".join(error["traceback"]) or f"{error['ename']}: {error['evalue']}"
+            trace = uncoloured("\n".join(error["traceback"]))
+            trace = _INCIDENTAL.sub("", trace)
             # The cause is at the end, where shortening would cut.
             cause = f"{error['ename']}: {excerpt(error['evalue'])}"
             text = f"{cause}\n\n{cell_text('cell', source, [trace])}"
@@ -52,7 +55,7 @@ def last_cells(count: int) -> Attachment:
         ]
         if error := history.exceptions.get(number):
             outputs.append(f"{error['ename']}: {error['evalue']}")
-        texts.insert(0, cell_text(f"In [{number}]", source, outputs))
+        texts.insert(0, cell_text("cell", source, outputs))
     if not texts:
         raise KimiError("No code cell has run before this one. Leave out --cells.")
     return Attachment.text(f"last {plural(len(texts), 'cell')}", "\n\n".join(texts))

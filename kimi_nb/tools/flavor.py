@@ -71,7 +71,9 @@ class _Rewriter:
         )
         result = _union(self._branches(node, inside))
         if description := description.strip():
-            result["description"] = description
+            # A description on both a union and its branches can be refused.
+            inner = [branch.pop("description", "") for branch in result.get("anyOf", [])]
+            result["description"] = " ".join(filter(None, [description, *inner]))
         return result
 
     def _branches(self, node: Json, inside: tuple[str, ...]) -> list[Json]:

@@ -54,8 +54,7 @@ def _checked(call: Call, tools: Registry) -> tuple[Callable[[], Any], bool]:
     if tool is None:
         names = ", ".join(offer["function"]["name"] for offer in tools.offered())
         raise ValueError(f"there is no such tool. The tools are: {brief(names, 500) or 'none'}")
-    arguments = call.arguments if call.edited is None else call.edited
-    return tool.bind(arguments.strip() or "{}"), tool.parallel
+    return tool.bind(call.arguments_to_run.strip() or "{}"), tool.parallel
 
 
 def _run_together(ready: list[tuple[Call, Callable[[], Any], bool]]) -> None:

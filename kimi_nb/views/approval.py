@@ -20,7 +20,7 @@ class _Decision:
 
     def __init__(self, stage: output.Stage, call: Call, say: Say) -> None:
         self.call = call
-        self._arguments = printable(call.arguments if call.edited is None else call.edited)
+        self._arguments = printable(call.arguments_to_run)
         self._texts = {"run": self._arguments, "answer": "", "deny": ""}
         self._hints = {"run": "{}", "answer": say("The result", "结果"), "deny": say("Why", "理由")}
         options = {

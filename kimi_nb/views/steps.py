@@ -34,7 +34,7 @@ def actor_name(actor: Actor, say: Say) -> str:
 
 
 def steps_of(turn: Turn) -> list[Step]:
-    say, steps, count = labels.language(turn), [], len(turn.opening)
+    say, steps, count = labels.language(turn), [], sum("tools" not in m for m in turn.opening)
 
     def add(source: Actor, target: Actor, title: str, why: str, detail: str, new: bool) -> None:
         steps.append(Step(source, target, title, why, detail, count, new))
@@ -68,7 +68,7 @@ def steps_of(turn: Turn) -> list[Step]:
             if not call.reply:
                 continue
             ran = call.status in ("done", "failed", "interrupted")
-            arguments = call.arguments if call.edited is None else call.edited
+            arguments = call.arguments_to_run
             checker: Actor = "you" if call.status in ("denied", "typed") else "code"
             title = f"{say('Check', '校验')} {brief(call.name)}"
             add(checker, "tool" if ran else "code", title, _verdict(call, say), arguments, False)
