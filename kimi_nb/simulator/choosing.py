@@ -61,11 +61,9 @@ def _weather_score(function: Json) -> int:
     name = " ".join(re.findall("[A-Z]?[a-z]+", function["name"]))
     mentions = len(WEATHER.findall(function.get("description") or ""))
     named = bool(re.search("weather|forecast|tianqi", name, re.IGNORECASE))
-    return (
-        100 * named + 10 * bool(WEATHER.search(name)) + mentions
-        if _takes_place(function) or named
-        else 0
-    )
+    if not (named or _takes_place(function)):
+        return 0
+    return 100 * named + 10 * bool(WEATHER.search(name)) + mentions
 
 
 def _takes_place(function: Json) -> bool:
@@ -101,29 +99,18 @@ def wanted(question: Question, functions: list[Json]) -> list[Json]:
 
 def arguments_for(function: Json, question: Question, known: str, forced: bool) -> list[Json]:
     """One set for each call. `known` is what earlier tools found, for a tool that builds on it."""
+    parameters, required = _parameters(function), function["parameters"].get("required", [])
     calls: list[Json] = []
     for city, day in product(question.cities or [""], question.days or [""]):
         spoken = NUMBER.findall(question.text) or re.findall(r"(-?[\d.]+) °C", known)
         numbers, quotes = iter(spoken), iter(_QUOTED.findall(question.text))
         arguments: Json = {}
-        for name, schema in function["parameters"].get("properties", {}).items():
-            required = name in function["parameters"].get("required", [])
-            schema = {"description": schema.get("description", "")} | schema.get("anyOf", [schema])[
-                0
-            ]
-            value = _from_place_or_day(name, schema, question, city, day, required)
-            if (
-                value is None
-                and is_weather_tool(function)
-                and _kind(schema) == "string"
-                and required
-            ):
-                value = city or None if not arguments and "enum" not in schema else None
-                if not city and not forced:
-                    raise Unfillable("city")
+        for name, schema in parameters.items():
+            needed = name in required
+            value = _from_place_or_day(name, schema, question, city, day, needed)
             if value is None:
-                value = _from_words(name, schema, question, numbers, quotes, known, required)
-            if value is None and required:
+                value = _from_words(name, schema, question, numbers, quotes, known, needed)
+            if value is None and needed:
                 if not forced:
                     raise Unfillable(name)
                 value = _placeholder(name, schema)
@@ -132,6 +119,19 @@ def arguments_for(function: Json, question: Question, known: str, forced: bool) 
         if arguments not in calls:
             calls.append(arguments)
     return calls
+
+
+def _parameters(function: Json) -> dict[str, Json]:
+    """Each with a description, and with only the first branch of a union."""
+    parameters = {
+        name: {"description": schema.get("description", "")} | schema.get("anyOf", [schema])[0]
+        for name, schema in function["parameters"].get("properties", {}).items()
+    }
+    texts = [s for s in parameters.values() if _kind(s) == "string" and "enum" not in s]
+    placed = any(_is_place(name, s) or name.startswith("lat") for name, s in parameters.items())
+    if texts and not placed and is_weather_tool(function):
+        texts[0]["description"] = "city"  # Whatever it is called, it can only be the place.
+    return parameters
 
 
 def _kind(schema: Json) -> Any:

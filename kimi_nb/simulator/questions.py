@@ -29,10 +29,10 @@ BY_NAME = {
     for city in CITIES
     for name in (city["name"], city["name"].replace("'", ""), city["name_zh"].removesuffix("市"))
 }
+# Only a name in Latin letters needs word boundaries.
 _KNOWN = re.compile(
-    f"(?<![a-z])(?:{'|'.join(n for n in BY_NAME if n.isascii() or n.islower())})(?![a-z])"
-    f"|{'|'.join(n for n in BY_NAME if not n.isascii() and not n.islower())}",
-    re.I,
+    "|".join(rf"(?<![a-z]){name}(?![a-z])" if name.islower() else name for name in BY_NAME),
+    re.IGNORECASE,
 )
 _PROPER = r"[A-ZÀ-Þ][\w'-]+(?: (?:de |la )?[A-ZÀ-Þ][\w'-]+)*"
 _NAMED = re.compile(

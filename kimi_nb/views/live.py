@@ -62,9 +62,8 @@ class LiveView:
                 lasting = self._backlog or time.monotonic() - self._began > _BLANK_SECONDS
                 if lasting and not ended:
                     writing = any(draft.fragments("content")[:9])
-                    self._paint(
-                        say("Writing…", "回答中…") if writing else say("Thinking…", "思考中…")
-                    )
+                    status = say("Writing…", "回答中…") if writing else say("Thinking…", "思考中…")
+                    self._paint(status)
             case Replied():
                 self._follower = None
                 self._backlog.append(("reasoning_content", "\n\n"))
@@ -87,7 +86,10 @@ class LiveView:
                 again = html.notice(say("That broke off. Starting again.", "回复中断，重新开始。"))
                 self._backlog += [("html", again), ("reasoning_content", "\n\n")]
             self._follower = Follower(draft)
-        self._backlog += self._follower.take(ended)
+        news = self._follower.take(ended)
+        self._backlog += news
+        if "content" in dict(news) and self._widgets and not self._widgets.answer.length:
+            self._next_paint = 0  # Long reasoning must not hold back the answer's first word.
 
     def _paint(self, status: str, markup: str = "", now: bool = False) -> None:
         assert self.turn
