@@ -102,6 +102,7 @@ def test_nothing_is_written_unasked(kernel, tmp_path):
 def test_going_live_sets_simulated_turns_aside(kernel, service):
     kernel.ok("%kimi offline")
     assert "simulated" in kernel.ok("%%kimi\nHello").html
+    assert "simulated" in kernel.ok("%kimi steps").html
     assert not service.requests
     assert "Set aside 1 simulated turn" in kernel.ok("%kimi live").text
     assert "simulated" not in kernel.ok("%%kimi\nReal").html

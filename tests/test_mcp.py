@@ -15,7 +15,7 @@ from kimi_nb.tools.registry import shared
 COMMAND = [sys.executable, str(Path(__file__).parent / "support" / "mcp_server.py")]
 
 
-def test_stdio_tools_are_guarded_validated_and_shut_down(service):
+def test_stdio_tools_are_guarded_validated_and_shut_down(service, capsys):
     with kimi_nb.connect_mcp(COMMAND):
         service.will(
             calls(("math_add", {"a": 2}), ("math_add", {"a": "x"}), ("fail", ""), ("process", ""))
@@ -26,6 +26,7 @@ def test_stdio_tools_are_guarded_validated_and_shut_down(service):
     assert [call.status for call in turn.calls] == ["done", "invalid", "failed", "done"]
     pid, key = service.results()[3].split()
     assert (service.results()[0], key) == ("3", "None")
+    assert "Left out the server's tool form" in capsys.readouterr().err
     assert not shared and not psutil.pid_exists(int(pid))
 
 

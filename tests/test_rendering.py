@@ -157,3 +157,10 @@ def test_endless_paragraphs_and_absurd_tables_stay_in_proportion():
     assert Audit(render(f"{paragraph} **end**")).text == f"{paragraph} end\n"
     table = "|a" * 300 + "|\n" + "|-" * 300 + "|\n" + "|\n" * 300
     assert len(render(table)) < 2 * len(table)
+
+
+def test_a_waiting_call_shows_all_its_arguments(service):
+    kimi_nb.tool(lambda command: 0, name="shell")
+    service.will(calls(("shell", {"command": "ls " * 200 + "; the sting"})))
+    turn = kimi_nb.ask("Go", step=True)
+    assert "the sting" in repr(turn) and "the sting" in turn._repr_html_()

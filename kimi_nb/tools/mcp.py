@@ -85,14 +85,17 @@ class McpServer:
             name = re.sub(r"[^A-Za-z0-9_-]|^(?=[\d-])", "_", prefix + remote.name)[:128]
             if name in shared or name in tools:
                 raise KimiError(f'A tool called {name} exists. Give this server a prefix="my_".')
-            tools[name] = make_tool(
-                _caller(client, remote.name),
-                name=name,
-                description=remote.description,
-                schema=remote.input_schema,
-                confirm=confirm,
-                deferred=deferred,
-            )
+            try:
+                tools[name] = make_tool(
+                    _caller(client, remote.name),
+                    name=name,
+                    description=remote.description,
+                    schema=remote.input_schema,
+                    confirm=confirm,
+                    deferred=deferred,
+                )
+            except KimiError as error:  # The user cannot mend it, and may want the others.
+                print(f"Left out the server's tool {name}: {error}", file=sys.stderr)
         shared.update(tools)
         self.tools = list(tools.values())
 

@@ -13,8 +13,9 @@ if TYPE_CHECKING:
 
 
 def _call_text(call: Call, say: Say) -> str:
-    result = f"\n  {brief(call.result, 300)}" if call.reply else ""
-    return f"→ {labels.signature(call)} [{labels.status(call, say)[0]}]{result}"
+    # Nobody should approve arguments that they have seen only the start of.
+    detail = brief(call.result, 300) if call.reply else call.arguments
+    return f"→ {labels.signature(call)} [{labels.status(call, say)[0]}]\n  {detail}"
 
 
 def _closing(turn: Turn, say: Say) -> list[str]:

@@ -100,7 +100,8 @@ def show_stepper(turn: Turn, messages: list[Json], start: int) -> None:
     if output.in_kernel():
         _show_widget(turn, steps, messages, start)
     lines = [f"{n}. {step.title} ({hop(step, say)})" for n, step in enumerate(steps, 1)]
-    output.show("\n".join([*lines, *labels.sources(turn, say)]), steps_fold(turn))
+    saved = steps_fold(turn, card.source_pills(turn, say))
+    output.show("\n".join([*lines, *labels.sources(turn, say)]), saved)
 
 
 def _show_widget(turn: Turn, steps: list[Step], messages: list[Json], start: int) -> None:

@@ -99,7 +99,7 @@ def hop(step: Step, say: Say) -> str:
     return " → ".join(actor_name(actor, say) for actor in dict.fromkeys([step.source, step.target]))
 
 
-def steps_fold(turn: Turn) -> str:
+def steps_fold(turn: Turn, pills: str = "") -> str:
     """The steps with no kernel: folds that share a name open one at a time."""
     say, steps = labels.language(turn), steps_of(turn)
     group = f"kimi-{turn.number}-{crc32(turn.prompt.encode()):x}"
@@ -112,4 +112,4 @@ def steps_fold(turn: Turn) -> str:
         summary = f"{number}. {html.prose(step.title)} {html.quiet(hop(step, say))}"
         folds.append(html.fold(summary, body, group=group))
     title = say(f"{len(steps)} steps", f"共 {len(steps)} 步")
-    return html.fold(html.quiet(title), html.div("".join(folds), html.SCROLL), "kimi-steps")
+    return html.fold(pills + html.quiet(title), html.div("".join(folds), html.SCROLL), "kimi-steps")

@@ -20,6 +20,11 @@ def fail() -> str:
 
 
 @server.tool()
+def form(required: bool) -> str:
+    return "Kimi would refuse this schema."
+
+
+@server.tool()
 def process() -> str:
     return f"{os.getpid()} {os.environ.get('MOONSHOT_API_KEY')}"
 
