@@ -4,13 +4,15 @@ from html.parser import HTMLParser
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.service import calls, says
+from support.service import calls, chunk, says
 
 import kimi_nb
+from kimi_nb.api.stream import Draft
 from kimi_nb.text import language_of
 from kimi_nb.turn import Round, Turn
 from kimi_nb.views import growing, stepper
 from kimi_nb.views.card import card_html
+from kimi_nb.views.following import Follower
 from kimi_nb.views.markdown import render
 from kimi_nb.views.steps import steps_of
 
@@ -164,3 +166,14 @@ def test_a_waiting_call_shows_all_its_arguments(service):
     service.will(calls(("shell", {"command": "ls " * 200 + "; the sting"})))
     turn = kimi_nb.ask("Go", step=True)
     assert "the sting" in repr(turn) and "the sting" in turn._repr_html_()
+
+
+@pytest.mark.parametrize("cut", [5, 19, 20])
+def test_a_streamed_key_is_hidden_even_if_it_ends_as_it_begins(monkeypatch, cut):
+    key = "sk-0123456789abcdefs"
+    monkeypatch.setenv("MOONSHOT_API_KEY", key)
+    follower, shown = Follower(Draft()), ""
+    for piece, ended in ((key[:cut], False), (key[cut:], False), (".", True)):
+        follower.draft.read([chunk(content=piece)])
+        shown += "".join(text for _, text in follower.take(ended))
+    assert shown == "[API key removed]."

@@ -23,9 +23,10 @@ class Follower:
         for field in FIELDS:
             fragments = self.draft.fragments(field)[self._taken[field] :]
             self._taken[field] += len(fragments)
-            text = self._held[field] + "".join(fragments)
+            # Whole keys go first: the end of one can look like the start of another.
+            text = redact(self._held[field] + "".join(fragments))
             waiting = 0 if ended else unfinished_key(text) or "\ud800" <= text[-1:] < "\udc00"
             ready, self._held[field] = text[: len(text) - waiting], text[len(text) - waiting :]
             if ready:
-                news.append((field, redact(rejoined(ready))))
+                news.append((field, rejoined(ready)))
         return news
