@@ -28,7 +28,7 @@ class Finding:
 def check() -> list[Finding]:
     """Check the key, region, model, balance and widgets. Spends no tokens."""
     found = {finding.subject: finding for finding in _service()}
-    why = f"the mode is {mode}; run %kimi live" if _pretending() else "mend the above"
+    why = "mend the above" if mode.live else f"the mode is {mode}; run %kimi live"
     subjects = ("key", "region", "model", "balance")
     return [
         *(found.get(s) or Finding(s, None, f"Not checked: {why}.") for s in subjects),
@@ -36,12 +36,8 @@ def check() -> list[Finding]:
     ]
 
 
-def _pretending() -> bool:
-    return mode.offline or bool(mode.recording and mode.recording.read_only)
-
-
 def _service() -> list[Finding]:
-    if _pretending():
+    if not mode.live:
         return []
     try:
         url = endpoint.base_url()

@@ -9,6 +9,7 @@ from .config import settings
 from .errors import Interrupted, KimiError, Paused
 from .events import Replied, Running, Started, Watcher
 from .structured import parse_answer
+from .tools.registry import CHOICES
 from .tools.running import run_calls
 from .turn import Json, Round, Turn
 
@@ -56,14 +57,13 @@ def _request(conversation: "Conversation", history: list[Turn], turn: Turn) -> J
     tools, choice = conversation.tools.offered(), turn.tool_choice
     if turn.rounds and choice != "none":
         choice = "auto"
-    named = choice not in ("auto", "none", "required")
-    if named:  # Kimi refuses a named function while thinking.
-        tools, choice = [conversation.tools[choice].declaration], "required"
-    inline = turn.model.startswith("kimi")  # Other servers refuse tools declared in a message.
     messages = conversation.compose([*history, turn])
-    if named or not inline:
-        found = [] if named else [tool for message in messages for tool in message.get("tools", [])]
-        tools, messages = tools + found, [m for m in messages if "tools" not in m]
+    if choice not in CHOICES:  # Kimi refuses a named function while thinking.
+        tools, choice = [conversation.tools[choice].declaration], "required"
+        messages = _without_declarations(messages)
+    elif not turn.model.startswith("kimi"):  # Other servers refuse tools declared in a message.
+        tools += [tool for message in messages for tool in message.get("tools", [])]
+        messages = _without_declarations(messages)
     request = {
         "model": turn.model,
         "stream": True,
@@ -77,6 +77,10 @@ def _request(conversation: "Conversation", history: list[Turn], turn: Turn) -> J
         "messages": messages,
     }
     return {name: value for name, value in request.items() if value}
+
+
+def _without_declarations(messages: list[Json]) -> list[Json]:
+    return [message for message in messages if "tools" not in message]
 
 
 def _account(turn: Turn, draft: Draft) -> None:

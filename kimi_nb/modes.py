@@ -29,7 +29,7 @@ def login() -> None:
     if not key or not key.isascii() or len(key.split()) > 1:
         raise KimiError("That is not a key. Run %kimi login again and paste only the sk-… text.")
     keys.enter(key)
-    if mode.offline or (mode.recording and mode.recording.read_only):
+    if not mode.live:
         live()
 
 
@@ -38,7 +38,7 @@ def record(path: str | PathLike[str]) -> None:
     from .api.recording import Recording
 
     mode.recording = Recording(path, read_only=False)
-    if not mode.offline:
+    if mode.live:
         set_aside_simulated()
 
 

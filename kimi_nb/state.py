@@ -14,8 +14,16 @@ class Mode:
     recording: "Recording | None" = None
     watched: bool = False  # A person is looking at the running cell.
 
+    @property
+    def replaying(self) -> bool:
+        return self.recording is not None and self.recording.read_only
+
+    @property
+    def live(self) -> bool:
+        return not (self.offline or self.replaying)
+
     def __str__(self) -> str:
-        if self.recording and self.recording.read_only:
+        if self.recording and self.replaying:
             return f"replaying {self.recording.name}"
         source = "offline (simulator)" if self.offline else "live"
         return f"{source}, recording to {self.recording.name}" if self.recording else source

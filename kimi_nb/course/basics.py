@@ -15,11 +15,12 @@ from ..turn import Json
 from ..weather import get_weather
 from .checking import blame, exercise, expect, inspect_history, sent
 
+MODEL = str(Settings.model.default_value)  # The simulator may not know the notebook's own.
+
 
 def complete(prompt: str, **options: Any) -> Any:
     messages: Any = [{"role": "user", "content": prompt}]
-    model = str(Settings.model.default_value)
-    return client().chat.completions.create(model=model, messages=messages, **options)
+    return client().chat.completions.create(model=MODEL, messages=messages, **options)
 
 
 def sdk_message(reply: Scripted) -> ChatCompletionMessage:
@@ -46,7 +47,7 @@ def question_about(answer: Any) -> None:
             f"For {city}, your question does not name it. Use an f-string with {{city}}.",
             f"传入 {city} 时，问题里没有这个城市。请用带 {{city}} 的 f-string。",
         )
-        conversation = Conversation(model=str(Settings.model.default_value))
+        conversation = Conversation(model=MODEL)
         conversation.tools = Registry(get_weather=make_tool(get_weather))
         calls = [json.loads(made.arguments) for made in conversation.ask(prompt).calls]
         expect(

@@ -13,8 +13,8 @@ from . import html, tex
 from .dialect import build_parser
 from .highlight import highlighted
 
+_TABLE = "margin:6px 0;table-layout:auto;border-collapse:collapse"
 _TAG_STYLES = {
-    "table_open": "margin:6px 0;table-layout:auto;border-collapse:collapse",
     "blockquote_open": f"margin:6px 0;padding:0 12px;border-left:3px solid rgba({html.GREY},.4)",
     "heading_open": "margin:.7em 0 .3em;font-size:1.15em;font-weight:600",
 }
@@ -45,9 +45,7 @@ _RENDERERS: dict[str, Callable[[Token], str]] = {
     "math_inline": _math,
     "math_inline_double": _math,
     "math_block": _math,
-    "table_open": lambda _: (
-        f'<div style="overflow:auto"><table style="{_TAG_STYLES["table_open"]}">'
-    ),
+    "table_open": lambda _: f'<div style="overflow:auto"><table style="{_TABLE}">',
     "table_close": lambda _: "</table></div>",
 }
 
