@@ -1,6 +1,6 @@
 """Switching between the live service, the simulator and a recording."""
 
-from getpass import getpass
+import getpass
 from os import PathLike
 
 from . import keys
@@ -23,7 +23,8 @@ def live() -> None:
 def login() -> None:
     """Ask for the API key without showing it, keep it in memory, and go live."""
     try:
-        key = keys.tidy(getpass("Moonshot API key: "))
+        # Looked up now: ipykernel swaps in its own only while a cell runs.
+        key = keys.tidy(getpass.getpass("Moonshot API key: "))
     except (NotImplementedError, EOFError):
         raise KimiError("Nobody can type a key here. Set MOONSHOT_API_KEY instead.") from None
     if not key or not key.isascii() or len(key.split()) > 1:

@@ -52,8 +52,9 @@ def service(monkeypatch):
         yield running
 
 
-@pytest.fixture
-def kernel(service, tmp_path):
+@pytest.fixture(params=["warm", "cold"])
+def kernel(request, service, tmp_path):
+    """The warm-up may change nothing but time, so each test runs after it and without it."""
     with Kernel(cwd=tmp_path) as running:
-        running.ok("%load_ext kimi_nb\nimport kimi_nb")
+        running.load_extension(warm=request.param == "warm")
         yield running

@@ -49,6 +49,34 @@ def button(book, name, cell=1):
     return book.cell(cell).get_by_role("button", name=name, exact=True)
 
 
+def test_a_new_user_logs_in_after_a_pause_and_gets_a_streamed_tool_turn(lab, service):
+    typed, end = "sk-typed9876543210zyxwvuts", threading.Event()
+    book = lab.new(
+        f"%load_ext kimi_nb\n%env MOONSHOT_BASE_URL={service.url}",
+        "%kimi login",
+        "import kimi_nb\nkimi_nb.tool(lambda city: 'rain', name='weather');",
+        "%%kimi\nUmbrella?",
+    )
+    book.run(0)
+    book.page.wait_for_timeout(3000)  # The warm-up runs now, between cells.
+    book.start(1)
+    box = book.cell(1).locator("input[type=password]")
+    box.fill(typed)
+    box.press("Enter")
+    expect(book.output(1)).to_contain_text("Live: requests go to")
+    service.will(
+        calls(("weather", {"city": "北京"})), Reply([OPENING, chunk(content="Take"), end, ending()])
+    )
+    book.run(2)
+    book.start(3)
+    expect(book.cell(3).locator(".kimi-live")).to_contain_text("Take")
+    end.set()
+    expect(book.cell(3).locator(".kimi-answer")).to_have_text("Take")
+    assert service.last.headers["authorization"] == f"Bearer {typed}"
+    assert service.results() == ["rain"] and typed not in str(book.save())
+    book.close()
+
+
 def test_reasoning_folds_while_streaming_and_stays_as_left(book, service):
     more, answer, end = (threading.Event() for _ in range(3))
     body = [OPENING, chunk(reasoning_content="First."), more, chunk(reasoning_content=" So." * 600)]

@@ -23,12 +23,17 @@ def _prime_markdown() -> None:
     markdown.render("```python\npass\n```")
 
 
+_MODULES = ("kimi_nb.loop", "kimi_nb.magics.turns", "kimi_nb.magics.commands", "ipywidgets")
+STEPS: list[Callable[[], object]] = [
+    *(partial(import_module, name) for name in _MODULES),
+    _open_clients,
+    _prime_markdown,
+]
+
+
 class Warmup:
     def __init__(self) -> None:
-        modules = ("kimi_nb.loop", "kimi_nb.magics.turns", "kimi_nb.magics.commands", "ipywidgets")
-        self._steps: deque[Callable[[], object]] = deque(
-            [*(partial(import_module, name) for name in modules), _open_clients, _prime_markdown]
-        )
+        self._steps = deque(STEPS)
         self._paused = Event()
         self._thread: Thread | None = None
 

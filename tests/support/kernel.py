@@ -2,8 +2,10 @@
 
 import subprocess
 import sys
+import tempfile
 import time
 from dataclasses import dataclass
+from pathlib import Path
 
 from jupyter_client import KernelManager
 from jupyter_client.kernelspec import KernelSpec
@@ -77,6 +79,18 @@ class Kernel:
         ran = self.run(code, cell, timeout)
         assert ran.reply["status"] == "ok", "\n".join(ran.reply.get("traceback", []))
         return ran
+
+    def load_extension(self, warm):
+        """With the warm-up finished, or never started."""
+        with tempfile.TemporaryDirectory() as folder:
+            done = Path(folder, "done")
+            change = f"append(lambda: open({str(done)!r}, 'w').close())" if warm else "clear()"
+            self.ok(
+                f"import kimi_nb.magics.warmup\nkimi_nb.magics.warmup.STEPS.{change}\n"
+                "%load_ext kimi_nb"
+            )
+            if warm:
+                wait_until(done.exists)
 
     def complete(self, code):
         return self.client.complete(code, reply=True, timeout=30)["content"]
