@@ -10,31 +10,31 @@ if TYPE_CHECKING:
     from . import course as course
     from . import simulator as simulator
     from . import weather as weather
-    from .api.client import client as client
-    from .config import settings as settings
-    from .conversation import Conversation as Conversation
-    from .conversation import ask as ask
-    from .conversation import current as current
-    from .diagnosis import check as check
-    from .errors import KimiError as KimiError
-    from .errors import Paused as Paused
-    from .modes import live as live
-    from .modes import login as login
-    from .modes import offline as offline
-    from .modes import record as record
-    from .modes import replay as replay
+    from .api.conversation import Conversation as Conversation
+    from .api.conversation import ask as ask
+    from .api.conversation import current as current
+    from .api.diagnosis import check as check
+    from .api.kimi import live as live
+    from .api.kimi import login as login
+    from .api.kimi import offline as offline
+    from .api.kimi import record as record
+    from .api.kimi import replay as replay
+    from .core.errors import KimiError as KimiError
+    from .core.errors import Paused as Paused
+    from .core.settings import settings as settings
+    from .service.client import client as client
     from .tools.mcp import connect_mcp as connect_mcp
     from .tools.registry import remove_tool as remove_tool
     from .tools.registry import tool as tool
 
 _SUBMODULES = ["attach", "course", "simulator", "weather"]
 _HOMES = {
-    "api.client": ["client"],
-    "config": ["settings"],
-    "conversation": ["Conversation", "ask", "current"],
-    "diagnosis": ["check"],
-    "errors": ["KimiError", "Paused"],
-    "modes": ["live", "login", "offline", "record", "replay"],
+    "service.client": ["client"],
+    "core.settings": ["settings"],
+    "api.conversation": ["Conversation", "ask", "current"],
+    "api.diagnosis": ["check"],
+    "core.errors": ["KimiError", "Paused"],
+    "api.kimi": ["live", "login", "offline", "record", "replay"],
     "tools.mcp": ["connect_mcp"],
     "tools.registry": ["remove_tool", "tool"],
 }
@@ -54,6 +54,6 @@ def __dir__() -> list[str]:
 
 
 def load_ipython_extension(shell: "InteractiveShell") -> None:
-    from .magics.extension import install
+    from .notebook.extension import install
 
     install(shell)

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from .turn import Call, Turn
+from .core.turn import Call, Turn
 
 if TYPE_CHECKING:
-    from .api.stream import Draft
+    from .service.stream import Draft
 
 
 @dataclass

@@ -6,10 +6,12 @@ from hypothesis import settings as hypothesis_settings
 from support.kernel import Kernel
 from support.service import KEY, Service
 
-from kimi_nb import config, conversation, keys
-from kimi_nb.api import failures
+from kimi_nb.api import conversation
+from kimi_nb.core import settings as config
+from kimi_nb.service import failures
+from kimi_nb.service.route import mode
 from kimi_nb.simulator import scripts, server
-from kimi_nb.state import mode
+from kimi_nb.system import secrets as keys
 from kimi_nb.tools.registry import shared
 
 # At import, so that nbval's kernels see neither the developer's key nor their IPython profile.

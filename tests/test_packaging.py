@@ -7,8 +7,8 @@ from pathlib import Path
 
 from hatchling.builders.wheel import WheelBuilder
 
-from kimi_nb import config
-from kimi_nb.magics import syntax
+from kimi_nb.core import settings as config
+from kimi_nb.notebook import syntax
 
 ROOT = Path(__file__).parents[1]
 
@@ -49,4 +49,4 @@ def test_the_reference_lists_the_real_flags_commands_and_settings():
 def test_only_magics_and_views_import_the_notebook():
     for file in (ROOT / "kimi_nb").rglob("*.py"):
         if re.search(r"^(from|import) (IPython|ipywidgets)", file.read_text("utf-8"), re.MULTILINE):
-            assert file.parent.name in ("magics", "views")
+            assert file.parent.name == "notebook"

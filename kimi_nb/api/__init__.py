@@ -1,1 +1,1 @@
-"""Talking to the service."""
+"""What Python users hold. It joins the layers below, and drives the engine."""

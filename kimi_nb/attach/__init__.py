@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from ..errors import KimiError
-from ..turn import Json
+from ..core.errors import KimiError
+from ..core.turn import Json
 from .documents import file
 from .parts import Attachment
 from .values import var
@@ -17,14 +17,14 @@ def error(exception: BaseException | None = None) -> Attachment:
         from traceback import format_exception
 
         return Attachment.excerpt("error", "".join(format_exception(exception)))
-    from ..magics.history import last_error
+    from ..notebook.history import last_error
 
     return last_error()
 
 
 def cells(count: int) -> Attachment:
     """The notebook's last `count` code cells, with their results."""
-    from ..magics.history import last_cells
+    from ..notebook.history import last_cells
 
     return last_cells(count)
 

@@ -5,9 +5,9 @@ import re
 from pathlib import Path
 from typing import Any
 
-from .. import files
-from ..errors import KimiError
-from ..turn import Json
+from ..core.errors import KimiError
+from ..core.turn import Json
+from ..system import files
 from .parts import IMAGE_LIMIT_MB, Attachment, excerpt
 
 TEXT_LIMIT_MB = 2

@@ -4,9 +4,9 @@ import re
 from base64 import b64encode
 from dataclasses import dataclass, field
 
-from ..errors import KimiError
-from ..text import fenced, sendable, shorten
-from ..turn import Json
+from ..core.errors import KimiError
+from ..core.text import fenced, sendable, shorten
+from ..core.turn import Json
 
 TEXT_LIMIT = 1_000_000  # Characters of text that is sent whole.
 EXCERPT_LIMIT = 20_000  # Characters of text that only describes something.

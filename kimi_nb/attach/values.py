@@ -8,8 +8,8 @@ import sys
 from contextlib import suppress
 from typing import Any
 
-from ..keys import redact
-from ..text import shorten
+from ..core.text import shorten
+from ..system.secrets import redact
 from .parts import EXCERPT_LIMIT, Attachment
 
 SAMPLE_ROWS = 20

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from . import basics as basics  # Importing these registers their exercises.
+from . import basics as basics
 from . import loops as loops
 from . import practice as practice
 from .checking import Mistake, check, exercise, expect

@@ -6,12 +6,12 @@ from typing import Any
 
 from openai.types.chat import ChatCompletion, ChatCompletionMessage
 
-from ..api.client import client
-from ..config import Settings
-from ..conversation import Conversation
+from ..api.conversation import Conversation
+from ..core.settings import Settings
+from ..core.turn import Json
+from ..service.client import client
 from ..simulator.scripts import Scripted, call, script
 from ..tools.registry import Registry, make_tool
-from ..turn import Json
 from ..weather import get_weather
 from .checking import blame, exercise, expect, inspect_history, sent
 

@@ -10,13 +10,13 @@ from typing import Any
 
 import openai
 
-from ..config import settings
-from ..errors import KimiError
+from ..core.errors import KimiError
+from ..core.settings import settings
+from ..core.text import brief, printable, suggestion
+from ..core.turn import Json, text_of
+from ..render import html
+from ..service.route import mode
 from ..simulator import scripts, server
-from ..state import mode
-from ..text import brief, printable, suggestion
-from ..turn import Json, text_of
-from ..views import html
 
 MAX_REQUESTS = 30
 _BLANK = re.compile(r"(?m)^[^#\n]*\.\.\.[\s,)}\]]*(#.*)?$|Ellipsis")

@@ -7,10 +7,10 @@ from unittest.mock import patch
 
 import httpx2
 
+from ..core.text import as_object
+from ..core.turn import Json
+from ..simulator import open_meteo as sample
 from ..simulator.scripts import call, script
-from ..text import as_object
-from ..turn import Json
-from ..weather import sample
 from .basics import sdk_message
 from .checking import blame, exercise, expect, inspect_history, sent
 

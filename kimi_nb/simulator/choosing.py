@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import product
 from typing import Any
 
+from ..core.turn import Json
 from ..tools import search
-from ..turn import Json
 from .questions import BY_NAME, WEATHER, Question
 
 # Enough for a Chinese question to find a tool that is described in English.

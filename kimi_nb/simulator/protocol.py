@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ..api.models import PRICES
-from ..tools.flavor import RESERVED_PROPERTIES
+from ..core.turn import Json, text_of
+from ..service.models import PRICES
 from ..tools.registry import CHOICES, NAME_PATTERN
-from ..turn import Json, text_of
+from ..tools.subset import RESERVED_PROPERTIES
 
 _FIXED = {"temperature": 1, "top_p": 0.95, "n": 1, "presence_penalty": 0, "frequency_penalty": 0}
 

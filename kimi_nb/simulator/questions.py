@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from ..weather.sample import CITIES
+from .open_meteo import CITIES
 
 WEATHER = re.compile(
     r"\b(?:weather|forecasts?|rain\w*|umbrellas?|temperatures?|snow\w*|sunny|cloudy|hot(?:ter)?"

@@ -2,9 +2,9 @@
 
 import re
 
-from ..text import Say, as_object, brief, language_of
+from ..core.text import Say, as_object, brief, language_of
+from ..core.turn import Json, text_of
 from ..tools import search
-from ..turn import Json, text_of
 from . import choosing, scripts
 from .protocol import offered_functions
 from .questions import OTHER_DAY, understand

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from ..text import Say, as_object, brief
+from ..core.text import Say, as_object, brief
 from .choosing import NUMBER
 
 _PREFACE = re.compile(

@@ -4,8 +4,8 @@ import json
 from collections import deque
 from dataclasses import dataclass
 
-from ..errors import KimiError
-from ..turn import Json
+from ..core.errors import KimiError
+from ..core.turn import Json
 
 
 @dataclass(frozen=True)

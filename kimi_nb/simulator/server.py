@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterator
 import httpx2
 from pydantic_core import from_json, to_json
 
-from ..api.models import CONTEXT_TOKENS, PRICES, estimate_tokens
-from ..api.wire import completion_response
-from ..config import settings
-from ..state import mode, unseen
-from ..turn import Json, text_of
+from ..core.settings import settings
+from ..core.turn import Json, text_of
+from ..service.models import CONTEXT_TOKENS, PRICES, estimate_tokens
+from ..service.route import mode, unseen
+from ..service.wire import completion_response
 from . import protocol
 from .replies import reply_to
 

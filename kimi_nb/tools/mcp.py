@@ -8,9 +8,9 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import Future, wait
 from typing import Any, Self
 
-from ..background import in_event_loop, outcome
-from ..errors import KimiError
-from ..text import brief, plural
+from ..core.errors import KimiError
+from ..core.text import brief, plural
+from ..system.threads import in_event_loop, outcome
 from .registry import Tool, make_tool, shared
 
 try:

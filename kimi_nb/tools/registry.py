@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, TypeVar, overload
 
-from ..errors import KimiError
-from ..text import brief, suggestion
-from ..turn import Call, Json
+from ..core.errors import KimiError
+from ..core.text import brief, suggestion
+from ..core.turn import Call, Json
 from . import search
 
 F = TypeVar("F", bound=Callable[..., Any])

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic_core import PydanticSerializationError, to_json
 
 from ..attach.values import describe_array, describe_frame, is_frame
-from ..config import settings
+from ..core.settings import settings
 from .search import Found
 
 _MAX_ROWS = 200

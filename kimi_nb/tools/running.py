@@ -10,10 +10,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ..background import in_event_loop, in_thread, outcome
-from ..config import settings
-from ..text import brief, sendable, shorten
-from ..turn import Call, Status
+from ..core.settings import settings
+from ..core.text import brief, sendable, shorten
+from ..core.turn import Call, Status
+from ..system.threads import in_event_loop, in_thread, outcome
 from .registry import Registry
 from .results import result_text
 from .search import Found

@@ -5,8 +5,8 @@ from collections import Counter
 from math import log
 from typing import TYPE_CHECKING
 
-from ..text import brief
-from ..turn import Json
+from ..core.text import brief
+from ..core.turn import Json
 
 if TYPE_CHECKING:
     from .registry import Tool

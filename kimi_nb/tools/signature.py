@@ -10,10 +10,10 @@ import docstring_parser
 from pydantic import ConfigDict, Field, PydanticUserError, ValidationError, create_model
 from pydantic.fields import FieldInfo
 
-from ..errors import KimiError
-from ..text import brief
-from ..turn import Json
-from .flavor import RESERVED_PROPERTIES, flavored
+from ..core.errors import KimiError
+from ..core.text import brief
+from ..core.turn import Json
+from .subset import RESERVED_PROPERTIES, flavored
 
 Bind = Callable[[str], Callable[[], Any]]
 _MAX_PROBLEMS = 5

@@ -5,11 +5,11 @@ from typing import Any, Literal
 
 import httpx2
 
-from ..api.transport import network
-from ..config import settings
-from ..state import mode
-from ..turn import Json
-from . import sample
+from ..core.settings import settings
+from ..core.turn import Json
+from ..service.route import mode
+from ..service.transport import network
+from ..simulator import open_meteo as sample
 
 __all__ = ["FORECAST_URL", "SEARCH_URL", "describe_code", "get_weather", "http"]
 

@@ -86,7 +86,7 @@ class Kernel:
             done = Path(folder, "done")
             change = f"append(lambda: open({str(done)!r}, 'w').close())" if warm else "clear()"
             self.ok(
-                f"import kimi_nb.magics.warmup\nkimi_nb.magics.warmup.STEPS.{change}\n"
+                f"import kimi_nb.notebook.warmup\nkimi_nb.notebook.warmup.STEPS.{change}\n"
                 "%load_ext kimi_nb"
             )
             if warm:

@@ -1,0 +1,73 @@
+"""Small helpers for text that came from a user, a model or a tool."""
+
+import json
+import re
+from collections.abc import Callable, Iterable
+from difflib import get_close_matches
+from typing import Any
+
+from ..system.secrets import redact
+
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
+_CHINESE = re.compile("[\u4e00-\u9fff]")
+
+Say = Callable[[str, str], str]
+
+
+def printable(text: str) -> str:
+    """Without the key, and without controls that could drive a terminal or reorder a line."""
+    return _UNPRINTABLE.sub("\ufffd", redact(text).replace("\r\n", "\n"))
+
+
+def sendable(text: str) -> str:
+    """Without the key, and valid as UTF-8 (file names can hold lone surrogates)."""
+    return redact(text).encode(errors="replace").decode()
+
+
+def rejoined(text: str) -> str:
+    """With surrogate pairs that JSON chunks had split made whole."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def brief(text: str, limit: int = 80) -> str:
+    """One short line."""
+    line = " ".join(redact(text)[: limit * 4].split())
+    return line if len(line) <= limit and len(text) <= limit * 4 else line[: limit - 1] + "…"
+
+
+def shorten(text: str, limit: int) -> str:
+    text = redact(text)  # First, so that the cut cannot leave half a key.
+    if len(text) <= limit:
+        return text
+    return f"{text[:limit]}\n[Shortened: the first {limit:,} of {len(text):,} characters.]"
+
+
+def fenced(text: str, language: str = "") -> str:
+    """A Markdown code block that `text` cannot close."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", text))])
+    return f"{fence}{language}\n{text}\n{fence}"
+
+
+def as_object(text: str) -> dict[str, Any]:
+    """The JSON object in `text`, or an empty one if it holds anything else."""
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError):
+        return {}
+    return value if isinstance(value, dict) else {}
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    close = get_close_matches(word, list(known), n=1)
+    return f" Did you mean {close[0]}?" if close else ""
+
+
+def language_of(text: str) -> Say:
+    """A function that picks, of an English and a Chinese phrase, the one that suits `text`."""
+    sample = text[:500]
+    chinese = len(_CHINESE.findall(sample)) > len(re.findall("[A-Za-z]+", sample))
+    return lambda english, mandarin: mandarin if chinese else english

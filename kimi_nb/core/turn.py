@@ -1,0 +1,187 @@
+"""What a conversation is made of: turns, their rounds, and each round's calls."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, Literal
+from uuid import uuid4
+
+from .errors import KimiError
+from .text import as_object, sendable
+
+Json = dict[str, Any]
+Status = Literal["pending", "done", "failed", "invalid", "denied", "typed", "interrupted"]
+
+NOT_RUN = "Not run: the user moved on without running this call."
+
+
+def text_of(message: Json, key: str = "content") -> str:
+    content = message.get(key) or ""
+    if isinstance(content, list):
+        return "\n\n".join(part.get("text", "[image]") for part in content)
+    return str(content)
+
+
+@dataclass(frozen=True)
+class Usage:
+    input: int = 0
+    cached: int = 0  # Part of `input`.
+    output: int = 0
+    reasoning: int = 0  # Part of `output`.
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(**{name: count + getattr(other, name) for name, count in vars(self).items()})
+
+
+@dataclass(eq=False)
+class Call:
+    """One tool call, and what became of it."""
+
+    id: str
+    name: str
+    arguments: str
+    status: Status = "pending"
+    reply: Json | None = None  # The tool message.
+    edited: str | None = None  # The user's arguments, run in place of the model's.
+    traceback: str = ""
+    cut: bool = False
+    found: list[str] = field(default_factory=list)  # Deferred tools that a search turned up.
+    token: str = field(default_factory=lambda: uuid4().hex, repr=False)  # Shared by copies.
+
+    @property
+    def result(self) -> str:
+        return text_of(self.reply) if self.reply else ""
+
+    @property
+    def arguments_to_run(self) -> str:
+        return self.arguments if self.edited is None else self.edited
+
+    def edit(self, /, **changes: object) -> None:
+        """Change these arguments before it runs. The model is told in the result."""
+        self._require_pending()
+        arguments = as_object(self.arguments_to_run) | changes
+        self.edited = json.dumps(arguments, ensure_ascii=False, default=str)
+
+    def answer(self, result: str) -> None:
+        """Give a result in the tool's place."""
+        self._require_pending()
+        self.settle("typed", f"The tool did not run. The user typed this result:\n{result}")
+
+    def deny(self, reason: str = "") -> None:
+        """Refuse this call."""
+        self._require_pending()
+        self.settle("denied", f"The user denied this call, so it did not run. {reason}".strip())
+
+    def settle(self, status: Status, content: str) -> None:
+        self.reply, self.status = self._tool_message(sendable(content)), status
+
+    def _tool_message(self, content: str) -> Json:
+        return {"role": "tool", "tool_call_id": self.id, "content": content}
+
+    def _require_pending(self) -> None:
+        if self.status != "pending":
+            raise KimiError(f"This call to {self.name} has its result. Use turn.pending.")
+
+
+@dataclass(eq=False)
+class Round:
+    """One assistant message, exactly as it came, and its calls."""
+
+    message: Json
+    calls: list[Call]
+
+    @classmethod
+    def of(cls, message: Json) -> "Round":
+        calls = [
+            Call(call["id"], call["function"]["name"], call["function"].get("arguments") or "")
+            for call in message.get("tool_calls") or []
+        ]
+        return cls(message, calls)
+
+    @property
+    def reasoning(self) -> str:
+        return text_of(self.message, "reasoning_content")
+
+    def messages(self, abandoned: bool = False) -> Iterator[Json]:
+        yield self.message
+        for call in self.calls:
+            if call.reply:
+                yield call.reply
+            elif abandoned:
+                yield call._tool_message(NOT_RUN)
+
+
+@dataclass(eq=False, repr=False)
+class Turn:
+    """A prompt and everything that followed from it."""
+
+    opening: list[Json]  # The user's message. An imported list can have more, or none.
+    model: str
+    effort: str | None = None
+    tool_choice: str = "auto"
+    response_format: Json | None = None
+    stepping: bool = False
+    attached: list[str] = field(default_factory=list)  # A label for each leading content part.
+    rounds: list[Round] = field(default_factory=list)
+    usages: list[Usage] = field(default_factory=list)  # One for each request.
+    billed: Usage = Usage()  # Leaves out what was simulated or replayed.
+    simulated: bool = False
+    replayed: bool = False
+    number: int = 1
+    earlier: int = 0  # How many messages came before this turn.
+    notes: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        # These belong to this process, and are not saved.
+        self.cell: tuple[str, int] | None = None  # The cell's id, and which execution it was.
+        self.schema: Any = None
+        self.value: Any = None
+
+    @property
+    def prompt(self) -> str:
+        content = self.opening[-1].get("content", "") if self.opening else ""
+        return text_of({"content": content[-1:] if self.attached else content})
+
+    @property
+    def calls(self) -> list[Call]:
+        return [call for round in self.rounds for call in round.calls]
+
+    @property
+    def pending(self) -> list[Call]:
+        """The calls that wait to be run."""
+        return [c for round in self.rounds[-1:] for c in round.calls if c.status == "pending"]
+
+    @property
+    def finished(self) -> bool:
+        return bool(self.rounds) and not self.rounds[-1].calls
+
+    @property
+    def answer(self) -> str:
+        if not self.finished:
+            raise KimiError("This turn has no answer yet. Finish it with conversation.resume().")
+        return text_of(self.rounds[-1].message)
+
+    @property
+    def code(self) -> str:
+        """The code blocks of the answer."""
+        from ..render.markdown import code_of
+
+        return code_of(self.answer)
+
+    @property
+    def reasoning(self) -> str:
+        return "\n\n".join(round.reasoning for round in self.rounds if round.reasoning)
+
+    @property
+    def usage(self) -> Usage:
+        return sum(self.usages, Usage())
+
+    def __repr__(self) -> str:
+        from ..render.plain import card_text
+
+        return card_text(self)
+
+    def _repr_html_(self) -> str:
+        from ..render.card import card_html
+
+        return card_html(self)

@@ -1,0 +1,131 @@
+"""`%kimi steps`: a widget that walks through a turn, one hop at a time."""
+
+from collections import deque
+from itertools import pairwise
+
+from ..core.text import Say
+from ..core.turn import Json, Turn
+from ..render import card, html, labels
+from ..render.messages import message_rows
+from ..render.steps import Actor, Step, actor_name, hop, steps_fold, steps_of
+from . import output
+
+_KEPT_ALIVE = 10
+_EARLIER_SHOWN = 12
+_DETAIL_CHARS = 6000
+_CENTRES: dict[Actor, tuple[int, int]] = {
+    "you": (46, 26),
+    "code": (190, 26),
+    "model": (334, 26),
+    "tool": (190, 108),
+}
+_COLOURS = {"you": html.BLUE, "code": html.AMBER, "model": html.VIOLET, "tool": html.GREEN}
+# Each arrow's start, and the way it points in degrees.
+_ARROWS = {
+    ("you", "code"): (96, 19, 0),
+    ("code", "you"): (140, 33, 180),
+    ("code", "model"): (240, 19, 0),
+    ("model", "code"): (284, 33, 180),
+    ("code", "tool"): (180, 48, 90),
+    ("tool", "code"): (200, 86, 270),
+}
+_CSS = f"""
+.kimi-stepper{{{html.CARD}}}
+.kimi-panes{{display:flex;flex-wrap:wrap;gap:10px 22px;margin-top:8px;min-height:21em}}
+.kimi-panes>div{{flex:1 1 300px;min-width:0}}
+.kimi-list{{display:flex;flex-direction:column-reverse;max-height:26em;overflow:auto}}
+.kimi-panes pre{{max-height:16em!important}}
+"""
+
+_alive: deque[output.Stage] = deque()
+
+
+def _diagram(step: Step, say: Say) -> str:
+    route = [step.source, *["code"] * ("code" not in (step.source, step.target)), step.target]
+    route = route if step.source != step.target else route[:1]
+    lit, shapes = list(pairwise(route)), []
+    for ends, (x, y, angle) in _ARROWS.items():
+        length = 38 if angle % 180 else 44
+        look = f'stroke="rgb({_COLOURS[step.source]})" stroke-width="3"'
+        shapes.append(
+            f'<path d="M0 0H{length}m-7 -5l7 5l-7 5" '
+            f'transform="translate({x} {y}) rotate({angle})" '
+            'fill="none" stroke-linecap="round" stroke-linejoin="round" '
+            + (look if ends in lit else 'stroke="currentColor" opacity=".2"')
+            + "/>"
+        )
+    for actor, (x, y) in _CENTRES.items():
+        colour = _COLOURS[actor] if actor in route else html.GREY
+        shapes.append(
+            f'<g opacity="{1 if actor in route else 0.55}">'
+            f'<rect x="{x - 44}" y="{y - 17}" width="88" height="34" rx="10" '
+            f'fill="rgba({colour},.16)" stroke="rgb({colour})" '
+            f'stroke-width="{2 if actor in route else 0.5}"/>'
+            f'<text x="{x}" y="{y + 5}" font-size="14" '
+            f'text-anchor="middle" fill="currentColor">{actor_name(actor, say)}</text></g>'
+        )
+    return (
+        f'<svg viewBox="0 0 380 130" role="img" aria-label="{hop(step, say)}" '
+        f'style="display:block;width:100%;max-width:400px;margin:0 auto 6px">'
+        f"{''.join(shapes)}</svg>"
+    )
+
+
+def _panes(step: Step, messages: list[Json], start: int, say: Say) -> str:
+    """`messages` ends with the turn's own, which begin at `start`."""
+    own = [i for i in range(start, len(messages)) if "tools" not in messages[i]]
+    end = own[step.messages - 1] + 1 if step.messages else start
+    if step.target == "model":  # Found tools are declared just before the request.
+        end = next((index for index in own if index >= end), len(messages))
+    new = end - 1 if step.adds_message else None
+    rows = message_rows(messages[:end], max(0, start - _EARLIER_SHOWN), say, new)
+    story = (
+        _diagram(step, say)
+        + html.div(
+            f"<b>{html.prose(step.title)}</b> {html.quiet(hop(step, say))}", name="kimi-title"
+        )
+        + html.div(html.prose(step.explanation))
+        + (html.pre(step.detail, _DETAIL_CHARS) if step.detail else "")
+    )
+    heading = (
+        html.code("messages")
+        + " "
+        + html.quiet(say("Open a row for its JSON", "点开一行可查看 JSON"))
+    )
+    listing = html.div(heading, "margin-bottom:4px") + html.div(html.div(rows), name="kimi-list")
+    return html.div(html.div(story) + html.div(listing), name="kimi-panes")
+
+
+def show_stepper(turn: Turn, messages: list[Json], start: int) -> None:
+    say, steps = labels.language(turn), steps_of(turn)
+    if output.in_kernel():
+        _show_widget(turn, steps, messages, start)
+    lines = [f"{n}. {step.title} ({hop(step, say)})" for n, step in enumerate(steps, 1)]
+    saved = steps_fold(turn, card.source_pills(turn, say))
+    output.show("\n".join([*lines, *labels.sources(turn, say)]), saved)
+
+
+def _show_widget(turn: Turn, steps: list[Step], messages: list[Json], start: int) -> None:
+    say, stage = labels.language(turn), output.Stage()
+    _alive.append(stage)
+    if len(_alive) > _KEPT_ALIVE:
+        _alive.popleft().close()
+    layout = stage.layout(flex="1 1 100px", width="auto", min_width="100px", margin="2px 10px")
+    slider = stage.make(
+        stage.kinds.IntSlider, 1, min=1, max=len(steps), readout=False, layout=layout
+    )
+    position, panes = stage.html(name="kimi-position"), stage.html()
+
+    def paint(_: object = None) -> None:
+        place = f"{slider.value} / {len(steps)}"
+        position.value = card.source_pills(turn, say) + html.quiet(place)
+        panes.value = _panes(steps[slider.value - 1], messages, start, say)
+
+    def move(by: int) -> None:
+        slider.value += by  # The slider clamps it. A disabled button would drop the focus.
+
+    slider.observe(paint, "value")
+    paint()
+    previous = stage.button(say("Previous", "上一步"), lambda: move(-1))
+    following = stage.button(say("Next", "下一步"), lambda: move(1), primary=True)
+    stage.show([stage.row([previous, following, slider, position]), panes], "kimi-stepper", _CSS)

@@ -1,0 +1,78 @@
+"""Wording that the HTML and plain-text views share."""
+
+import json
+
+from ..core.text import Say, as_object, brief, language_of
+from ..core.turn import Call, Turn, Usage
+from ..service import models
+from . import html
+
+_STATUSES = {
+    "pending": ("waiting", "等待中", html.AMBER),
+    "done": ("done", "完成", html.GREEN),
+    "failed": ("failed", "出错", html.RED),
+    "invalid": ("not valid", "无效", html.RED),
+    "denied": ("denied", "已拒绝", html.RED),
+    "typed": ("typed by you", "手动填写", html.VIOLET),
+    "interrupted": ("interrupted", "已中断", html.AMBER),
+}
+
+
+def language(turn: Turn) -> Say:
+    return language_of(turn.prompt)
+
+
+def status(call: Call, say: Say) -> tuple[str, str]:
+    """The words, and their colour."""
+    english, chinese, colour = _STATUSES[call.status]
+    words = [say(english, chinese)]
+    words += [say("edited", "参数已修改")] * (call.edited is not None)
+    words += [say("result cut", "结果已截断")] * call.cut
+    return ", ".join(words), colour
+
+
+def signature(call: Call) -> str:
+    named = [
+        f"{name}={json.dumps(value, ensure_ascii=False)}"
+        for name, value in as_object(call.arguments).items()
+    ]
+    return f"{brief(call.name, 130)}({brief(', '.join(named) or call.arguments, 90)})"
+
+
+def sources(turn: Turn, say: Say) -> list[str]:
+    return [say("simulated", "模拟")] * turn.simulated + [say("replayed", "回放")] * turn.replayed
+
+
+def percent(share: float) -> str:
+    return "<0.1%" if 0 < share < 0.001 else f"{share:.1%}" if share < 0.1 else f"{share:.0%}"
+
+
+def dollars(amount: float) -> str:
+    return "<$0.0001" if 0 < amount < 0.0001 else f"${amount:,.{4 if amount < 1 else 2}f}"
+
+
+def hit_rate(usage: Usage) -> str:
+    return f"{usage.cached / max(usage.input, 1):.0%}"
+
+
+def footer(turn: Turn, say: Say) -> str:
+    parts = [turn.model, say(f"turn {turn.number}", f"第 {turn.number} 轮")]
+    if not turn.rounds:
+        parts[1] = say("not kept", "未保留")
+    if turn.usages:
+        usage = turn.usage
+        parts.append(
+            say("{:,} in ({:,} cached, {})", "输入 {:,}（缓存 {:,}，{}）").format(
+                usage.input, usage.cached, hit_rate(usage)
+            )
+        )
+        parts.append(
+            say("{:,} out ({:,} reasoning)", "输出 {:,}（思考 {:,}）").format(
+                usage.output, usage.reasoning
+            )
+        )
+        if share := models.context_share(turn.model, turn.usages[-1]):
+            parts.append(say("{} of context", "上下文 {}").format(percent(share)))
+        if cost := models.cost(turn.model, turn.billed):
+            parts.append(f"≈ {dollars(cost)}")
+    return " · ".join(parts)

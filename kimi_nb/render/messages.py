@@ -1,0 +1,61 @@
+"""The `messages` list, with each call visibly paired with its result."""
+
+from ..core.text import Say, brief, plural
+from ..core.turn import Json, text_of
+from . import html
+
+_ROLE_COLOURS = {"user": html.BLUE, "assistant": html.VIOLET, "tool": html.GREEN}
+_PAIR_COLOURS = (html.AMBER, "8,165,190", "225,80,160", "110,170,20")
+_RAW_CHARS = 6000
+
+
+def _gist(message: Json) -> str:
+    declared = [tool["function"]["name"] for tool in message.get("tools") or []]
+    return brief(f"tools: {', '.join(declared)}" if declared else text_of(message), 70)
+
+
+def message_rows(messages: list[Json], first: int, say: Say, new: int | None = None) -> str:
+    """Rows for `messages[first:]`. The one at index `new` is marked."""
+    rows, pairs, calls = [], {}, 0
+    for index, message in enumerate(messages):
+        marks = []
+        for call in message.get("tool_calls") or []:
+            calls += 1
+            colour = _PAIR_COLOURS[calls % len(_PAIR_COLOURS)]
+            pairs[call["id"]] = (f"#{calls} {brief(call['id'], 28)}", colour)
+            marks.append(pairs[call["id"]])
+        if message.get("tool_call_id") in pairs:
+            label, colour = pairs[message["tool_call_id"]]
+            marks.append((f"↳ {label}", colour))
+        if index >= first:
+            rows.append(_row(index, message, marks, say("new", "新") if index == new else ""))
+    hidden = say(f"{plural(first, 'earlier message')}", f"之前的 {first} 条消息") if first else ""
+    return html.quiet(hidden) + "".join(rows)
+
+
+def _row(index: int, message: Json, marks: list[tuple[str, str]], new: str) -> str:
+    summary = [
+        html.quiet(str(index)),
+        html.pill(message["role"], _ROLE_COLOURS.get(message["role"], html.GREY)),
+        *[html.pill("reasoning_content")] * ("reasoning_content" in message),
+        *(html.pill(*mark) for mark in marks),
+        html.quiet(_gist(message)),
+    ]
+    if new:
+        summary.insert(0, f'<b style="float:right;color:rgb({html.BLUE})">{new}</b>')
+    look = f"background-color:rgba({html.BLUE},.12)" if new else ""
+    return html.div(
+        html.fold(" ".join(summary), html.pre(html.pretty(message), _RAW_CHARS)),
+        f"padding:1px 6px;border-radius:6px;{look}",
+        "kimi-message" + " kimi-new" * bool(new),
+    )
+
+
+def messages_text(messages: list[Json], first: int) -> str:
+    lines = [plural(first, "earlier message")] * bool(first)
+    for index, message in enumerate(messages[first:], first):
+        calls = [f"→ {call['id']}" for call in message.get("tool_calls") or []]
+        answered = [f"← {message['tool_call_id']}"] if "tool_call_id" in message else []
+        words = [f"{index} {message['role']}", *answered, _gist(message), *calls]
+        lines.append(" ".join(filter(None, words)))
+    return "\n".join(lines)

@@ -1,0 +1,120 @@
+"""`%kimi history`, `tools` and `usage`."""
+
+import json
+
+from ..api.conversation import Conversation
+from ..core.text import brief, language_of, plural
+from ..core.turn import Json, Turn, Usage
+from ..notebook import output
+from ..service import models
+from ..tools.registry import Registry, Tool
+from . import html, labels
+from .messages import message_rows, messages_text
+
+_ROWS_SHOWN = 200
+_SEGMENTS = {
+    "cached": html.GREEN,
+    "other input": html.BLUE,
+    "reasoning": html.VIOLET,
+    "other output": html.AMBER,
+}
+
+
+def show_history(conversation: Conversation) -> None:
+    messages, turns = conversation.compose(conversation.turns), conversation.turns
+    if not messages:
+        output.show("The conversation is empty.")
+        return
+    first = max(0, len(messages) - _ROWS_SHOWN)
+    notes = ["Holds simulated turns."] * any(turn.simulated for turn in turns)
+    notes += ["Holds replayed turns."] * any(turn.replayed for turn in turns)
+    notes += ["%kimi history --json shows them all."] * bool(first)
+    notes += ["The last calls have no result yet."] * bool(turns and turns[-1].pending)
+    title = " ".join([f"{plural(len(messages), 'message')}.", *notes])
+    rows = html.div(message_rows(messages, first, language_of("")), "max-height:36em;overflow:auto")
+    output.show(
+        f"{title}\n{messages_text(messages, first)}", html.div(html.quiet(title) + rows, html.CARD)
+    )
+
+
+def _tokens(declaration: Json) -> int:
+    return models.estimate_tokens(
+        json.dumps(declaration, ensure_ascii=False, separators=(",", ":"))
+    )
+
+
+def _traits(tool: Tool) -> list[str]:
+    return [name for name in ("parallel", "confirm", "deferred") if getattr(tool, name)]
+
+
+def show_tools(tools: Registry) -> None:
+    if not tools:
+        output.show("No tool is registered. Put @kimi_nb.tool above a function.")
+        return
+    sent = sum(map(_tokens, tools.offered()))
+    title = f"{plural(len(tools), 'tool')}; about {sent:,} tokens in each request."
+    lines, folds = [title], []
+    for tool in tools.values():
+        cost = f"≈ {_tokens(tool.declaration):,} tokens"
+        lines.append(" · ".join([tool.name, cost, *_traits(tool), brief(tool.description)]))
+        if not output.in_kernel():
+            lines.append(f"  {json.dumps(tool.parameters, ensure_ascii=False)}")
+        summary = [html.code(tool.name), *map(html.pill, _traits(tool)), html.quiet(cost)]
+        folds.append(html.fold(" ".join(summary), html.pre(html.pretty(tool.declaration))))
+    listing = html.div("".join(folds), "max-height:36em;overflow:auto")
+    output.show("\n".join(lines), html.div(html.quiet(title) + listing, html.CARD))
+
+
+def _bar(usage: Usage, largest: int) -> str:
+    sizes = (
+        usage.cached,
+        usage.input - usage.cached,
+        usage.reasoning,
+        usage.output - usage.reasoning,
+    )
+    return html.div(
+        "".join(
+            f'<span style="display:inline-block;height:10px;width:{round(size / largest * 140)}px;'
+            f'background-color:rgba({colour},.75)"></span>'
+            for size, colour in zip(sizes, _SEGMENTS.values(), strict=True)
+        ),
+        "text-align:left",
+    )
+
+
+def _figures(turns: list[Turn]) -> list[str]:
+    usage = sum((turn.usage for turn in turns), Usage())
+    costs = [models.cost(turn.model, turn.billed) for turn in turns if turn.billed != Usage()]
+    known = labels.dollars(sum(filter(None, costs)))
+    cost = (
+        "–" if not costs else known if None not in costs else f"{known} + ?" if any(costs) else "?"
+    )
+    counts = [f"{count:,}" for count in (usage.input, usage.cached, usage.output, usage.reasoning)]
+    return [*counts[:2], labels.hit_rate(usage), *counts[2:], cost]
+
+
+def show_usage(conversation: Conversation) -> None:
+    turns = [turn for turn in conversation.asked if turn.usages]
+    if not turns:
+        output.show("No tokens have been used in this kernel.")
+        return
+    kept, shown = set(conversation.turns), turns[-_ROWS_SHOWN:]
+    rows = [["turn", "input", "cached", "hit rate", "output", "reasoning", "cost"]]
+    for turn in shown:
+        marks = labels.sources(turn, language_of("")) + ["not kept"] * (turn not in kept)
+        rows.append(
+            [f"{turn.number} {'(' + ', '.join(marks) + ')' if marks else ''}", *_figures([turn])]
+        )
+    rows.insert(1, [f"all {len(turns):,}", *_figures(turns)])
+    note = f"Cost is an estimate, at prices of {models.PRICES_DATED} or KimiMagics.prices."
+    last = next((turn for turn in reversed(conversation.turns) if turn.usages), None)
+    if last and (share := models.context_share(last.model, last.usages[-1])):
+        note = f"{labels.percent(share)} of the context is in use. {note}"
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    largest = max(turn.usage.input + turn.usage.output for turn in shown) or 1
+    bars = ["", "", *(_bar(turn.usage, largest) for turn in shown)]
+    table = html.table([[*map(html.prose, row), bar] for row, bar in zip(rows, bars, strict=True)])
+    legend = " ".join(html.pill(name, colour) for name, colour in _SEGMENTS.items())
+    body = table + html.div(legend) + html.quiet(note)
+    output.show("\n".join([*lines, note]), html.div(body, html.CARD))

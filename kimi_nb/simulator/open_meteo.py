@@ -1,0 +1,89 @@
+"""A stand-in for Open-Meteo, with made-up, fixed weather in the service's own shape."""
+
+import csv
+import unicodedata
+from importlib.resources import files
+from math import dist
+
+import httpx2
+
+from ..core.turn import Json
+
+LABEL = "Made-up sample data, not a real forecast"
+DAILY = (
+    "weather_code",
+    "temperature_2m_max",
+    "temperature_2m_min",
+    "precipitation_probability_max",
+)
+DATES = ("2026-06-01", "2026-06-02")
+_NEAR_DEGREES = 0.5
+
+# `today` and `tomorrow` hold the DAILY values. As on the real service, two villages called 北京
+# come before the capital.
+_PLACES = list(
+    csv.DictReader(
+        files("kimi_nb.simulator").joinpath("cities.csv").read_text("utf-8").splitlines()
+    )
+)
+CITIES = [place for place in _PLACES if place["population"]]
+
+
+def bare_name(name: str) -> str:
+    """Xi'an, Xī’ān and xian are one name."""
+    return "".join(filter(str.isalpha, unicodedata.normalize("NFKD", name))).casefold()
+
+
+def respond(request: httpx2.Request) -> httpx2.Response:
+    answer = {"/v1/search": _search, "/v1/forecast": _forecast}.get(request.url.path)
+    try:
+        if answer is None:
+            raise ValueError("The sample data has only /v1/search and /v1/forecast.")
+        return httpx2.Response(200, json={**answer(request.url.params), "sample": LABEL})
+    except ValueError as error:
+        return httpx2.Response(400, json={"error": True, "reason": str(error)})
+
+
+def _required(params: httpx2.QueryParams, name: str) -> str:
+    if name not in params:
+        raise ValueError(f"The parameter '{name}' is required.")
+    return params[name]
+
+
+def _search(params: httpx2.QueryParams) -> Json:
+    name = bare_name(_required(params, "name"))
+    suffix = "_zh" if params.get("language") == "zh" else ""
+    results = []
+    for place in _PLACES:
+        english = name == bare_name(place["name"]) and place["population"]
+        if english or (suffix and name == place["name_zh"]):
+            found: Json = {key: place[key + suffix] for key in ("name", "admin1", "country")}
+            found |= {key: float(place[key]) for key in ("latitude", "longitude")}
+            found |= {key: place[key] for key in ("country_code", "timezone")}
+            found["population"] = int(place["population"] or 0)
+            results.append({key: value for key, value in found.items() if value})
+    return {"results": results[: int(params.get("count", 10))]} if results else {}
+
+
+def _forecast(params: httpx2.QueryParams) -> Json:
+    point = [float(_required(params, name)) for name in ("latitude", "longitude")]
+
+    def distance(place: dict[str, str]) -> float:
+        return dist(point, (float(place["latitude"]), float(place["longitude"])))
+
+    place = min(_PLACES, key=distance)
+    if distance(place) > _NEAR_DEGREES:
+        raise ValueError("The sample data has no city near this latitude and longitude.")
+    wanted = ",".join(params.get_list("daily")).split(",")
+    if not set(wanted) <= set(DAILY):
+        raise ValueError(f"In the sample data, 'daily' takes only {', '.join(DAILY)}.")
+    count = int(params.get("forecast_days", len(DATES)))
+    days = [place[day].split() for day in ("today", "tomorrow")][:count]
+    zone = params.get("timezone", "GMT")
+    return {
+        "latitude": float(place["latitude"]),
+        "longitude": float(place["longitude"]),
+        "timezone": place["timezone"] if zone == "auto" else zone,
+        "daily": {"time": DATES[:count]}
+        | {name: [int(day[DAILY.index(name)]) for day in days] for name in wanted},
+    }

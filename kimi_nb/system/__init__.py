@@ -1,0 +1,1 @@
+"""What belongs to the process: files, threads and secrets."""

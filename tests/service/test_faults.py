@@ -1,0 +1,249 @@
+import socket
+import threading
+import time
+
+import pytest
+from support.kernel import wait_until
+from support.service import (
+    CUT,
+    OPENING,
+    Reply,
+    assert_valid,
+    calls,
+    chunk,
+    ending,
+    event,
+    refuses,
+    says,
+)
+
+import kimi_nb
+from kimi_nb import KimiError, settings
+from kimi_nb.service import failures
+
+IDS = "Your account org-5e1f0c2a<ak-77aa88bb> "
+INVALID = "invalid_request_error"
+HTML = {"Content-Type": "text/html"}
+HALF = [OPENING, chunk(reasoning_content="Half a thought"), chunk(content="Half an answer")]
+
+
+def fails(service, *replies):
+    """The error's text, having checked that nothing was kept and the next turn works."""
+    service.will(*replies)
+    with pytest.raises(KimiError) as caught:
+        kimi_nb.ask("Doomed")
+    assert len(service.requests) == len(replies)
+    kimi_nb.ask("Next")
+    assert service.last.messages == [{"role": "user", "content": "Next"}]
+    return str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("status", "kind", "message", "fix"),
+    [
+        (400, INVALID, "Invalid request: tool_call_id  is not found", "%kimi undo"),
+        (
+            400,
+            INVALID,
+            "must be followed by tool messages responding to each 'tool_call_id'",
+            "undo",
+        ),
+        (400, INVALID, "the message with role 'assistant' must not be empty", "%kimi undo"),
+        (
+            400,
+            INVALID,
+            "tool_choice 'specified' is incompatible with thinking enabled",
+            "--tool-choice",
+        ),
+        (400, INVALID, "function name is invalid", "--remove"),
+        (400, INVALID, "function name f is duplicated", "--remove"),
+        (400, INVALID, "is not a valid moonshot flavored json schema", "--remove"),
+        (400, INVALID, "Your request exceeded model token limit", "%kimi reset"),
+        (400, INVALID, "Input token length too long", "%kimi reset"),
+        (400, "content_filter", "The request was considered high risk", "Reword"),
+        (
+            401,
+            "invalid_authentication_error",
+            "Invalid Authentication",
+            "ai/v1 or https://api.moonshot.cn",
+        ),
+        (401, "incorrect_api_key_error", "Incorrect API key provided", "region"),
+        (403, "permission_denied_error", "Your IP is not allowed", "console"),
+        (
+            404,
+            "resource_not_found_error",
+            "Not found the model x or Permission denied",
+            "$1 top-up",
+        ),
+        (429, "rate_limit_reached_error", IDS + "reached TPD rate limit", "resets tomorrow"),
+        (429, "exceeded_current_quota_error", IDS + "has insufficient balance", "Top up"),
+    ],
+)
+def test_a_refusal_names_the_host_and_the_fix_and_is_not_retried(
+    service, status, kind, message, fix
+):
+    error = fails(service, refuses(status, kind, message))
+    assert fix in error and f"127.0.0.1:{service.server_port}" in error
+    assert "5e1f0c2a" not in error and "77aa88bb" not in error
+
+
+FAULTS = {
+    "cut": (Reply([*HALF, CUT]), "was cut"),
+    "stalled": (Reply([*HALF, 5.0]), "stall_timeout"),
+    "no finish_reason": (Reply([*HALF, b"data: [DONE]\n\n"]), "before it was complete"),
+    "broken JSON": (Reply([*HALF, b'data: {"choi\n\n', ending()]), "broken JSON"),
+    "wrong shape": (Reply([*HALF, event({"choices": [7]}), ending()]), "broken JSON"),
+    "error": (Reply([*HALF, event({"error": {"message": "Oops"}})]), "Oops"),
+    "nameless call": (
+        Reply([chunk(tool_calls=[{"index": 0}]), ending("tool_calls")]),
+        "no id or name",
+    ),
+    "500": (refuses(500, "server_error", "Oops"), "500"),
+    "503": (refuses(503, "server_error", "Oops"), "503"),
+    "504 page": (Reply([b"<html><h1>Gateway</h1></html>"], 504, HTML), "proxy"),
+}
+
+
+@pytest.mark.parametrize(("reply", "cause"), FAULTS.values(), ids=FAULTS)
+def test_a_fault_is_retried_twice_and_leaves_no_half_message(service, reply, cause):
+    settings.stall_timeout = 0.3 if cause == "stall_timeout" else 60
+    assert cause in fails(service, reply, reply, reply)
+    service.will(reply, says("Whole.", "All of it."))
+    kimi_nb.ask("Again")
+    assert kimi_nb.current().messages[-1] == {
+        "role": "assistant",
+        "content": "Whole.",
+        "reasoning_content": "All of it.",
+    }
+
+
+def test_a_message_that_is_whole_survives_a_late_cut(service):
+    service.will(Reply([*HALF, event({"choices": [{"delta": {}, "finish_reason": "stop"}]}), CUT]))
+    assert kimi_nb.ask("Hi").answer == "Half an answer"
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        says("", finish="length"),
+        says("Cut of", finish="length"),
+        calls(("act", "{}"), finish="length"),
+    ],
+)
+def test_a_reply_that_ran_out_of_tokens_runs_nothing_but_is_counted(service, reply):
+    ran = []
+    kimi_nb.tool(lambda: ran.append(1), name="act")
+    assert "max_completion_tokens" in fails(service, reply)
+    assert not ran and kimi_nb.current().asked[0].usage.output == 100
+
+
+def test_an_empty_reply_is_not_kept(service):
+    assert "empty" in fails(service, says(" "))
+
+
+def test_a_sign_in_page_is_named(service):
+    assert "proxy's page" in fails(service, Reply([b"<html>Sign in</html>"], 200, HTML))
+
+
+def test_a_refused_connection_is_named():
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        settings.base_url = f"http://user:hunter2@127.0.0.1:{reserved.getsockname()[1]}/v1"
+        with pytest.raises(KimiError, match=r"Cannot reach http://127.*%kimi offline"):
+            kimi_nb.ask("Hi")
+
+
+def test_rate_limits_are_waited_out_with_jitter_up_to_a_set_time(service, monkeypatch):
+    waits = []
+    monkeypatch.setattr(
+        "kimi_nb.service.client._count_down", lambda _, __, seconds: waits.append(seconds)
+    )
+    per_minute = refuses(
+        429, "rate_limit_reached_error", "max RPM: 3, please try again after 1 seconds"
+    )
+    service.will(
+        per_minute,
+        refuses(429, "engine_overloaded_error", "Overloaded", **{"Retry-After": "7"}),
+        *[refuses(429, "rate_limit_reached_error", "TPM")] * 6,
+    )
+    kimi_nb.ask("Hi")
+    assert [int(wait) for wait in waits[:2]] == [20, 7] and len(set(waits)) == 8
+    waits.clear()
+    settings.max_wait = 50
+    service.will(*[per_minute] * 9)
+    with pytest.raises(KimiError, match="max_wait"):
+        kimi_nb.ask("Hi")
+    assert 40 < sum(waits) <= 50
+
+
+def test_ids_may_repeat_across_rounds_and_calls_may_come_with_stop(service):
+    kimi_nb.tool(lambda n: n * 2, name="double")
+    service.will(calls(("double", {"n": 1})), calls(("double", {"n": 5}), finish="stop"))
+    assert kimi_nb.ask("Go").finished and service.results() == ["2", "10"]
+
+
+def test_an_error_after_tools_ran_leaves_the_turn_resumable(service):
+    ran = []
+    kimi_nb.tool(lambda: ran.append(1), name="act")
+    service.will(calls(("act", "")), refuses(403, "permission_denied_error", "No"), says("Done."))
+    with pytest.raises(KimiError, match="%kimi continue"):
+        kimi_nb.ask("Go")
+    assert (kimi_nb.current().resume().answer, ran) == ("Done.", [1])
+
+
+def test_what_had_streamed_stays_on_screen(kernel, service):
+    kernel.ok(f"import {failures.__name__} as failures; failures.RETRY_SECONDS = 0.001")
+    service.will(Reply([*HALF, CUT]), *[refuses(500, "server_error", "Oops")] * 2)
+    ran = kernel.run("%%kimi\nHi")
+    assert "500" in ran.error and "Half an answer" in ran.html and "not kept" in ran.html
+
+
+def interrupt(kernel, when):
+    request = kernel.start("%%kimi\nGo")
+    wait_until(when)
+    time.sleep(0.4)
+    kernel.manager.interrupt_kernel()
+    return kernel.finish(request, timeout=20)  # Uninterrupted, each case would take a minute.
+
+
+def test_an_interrupt_at_any_point_of_a_request_changes_nothing(kernel, service):
+    never = threading.Event()
+    cases = [
+        (lambda _: never.wait(60), ""),
+        (Reply([*HALF[:2], never]), "Half a thought"),
+        (Reply([*HALF, never]), "Half an answer"),
+        (
+            refuses(429, "engine_overloaded_error", "Busy", **{"Retry-After": "60"}),
+            "Trying again in",
+        ),
+    ]
+    for reply, seen in cases:
+        service.will(reply)
+        ran = interrupt(kernel, lambda: not service.replies)
+        assert ran.error == "Interrupted. The conversation is unchanged."
+        assert seen in ran.html + str(ran.of_type("comm_msg"))
+    kernel.ok("%%kimi\nNext")
+    never.set()
+    assert service.last.messages == [{"role": "user", "content": "Next"}]
+
+
+@pytest.mark.parametrize(
+    "definition",
+    [
+        "@kimi_nb.tool\ndef slow(): begin(); time.sleep(60)",
+        "@kimi_nb.tool(parallel=True)\ndef slow(): begin(); time.sleep(60)",
+        "@kimi_nb.tool\nasync def slow(): begin(); await asyncio.sleep(60)",
+    ],
+)
+def test_an_interrupted_tool_is_never_run_again(kernel, service, tmp_path, definition):
+    kernel.ok(
+        "import asyncio, time\ndef begin(): print('x', end='', file=open('began', 'a'), flush=True)"
+    )
+    kernel.ok(f"{definition}\nkimi_nb.tool(lambda: 'quick', name='quick')")
+    service.will(calls(("quick", ""), ("slow", ""), ("quick", "")))
+    assert "%kimi continue" in interrupt(kernel, (tmp_path / "began").exists).error
+    kernel.ok("%kimi continue")
+    first, slow, last = service.results()
+    assert first == last == "quick" and "may have taken effect" in slow
+    assert (tmp_path / "began").read_text() == "x"
+    assert_valid(service.last.json)
