@@ -1,59 +1,98 @@
-"""Moonshot's Kimi in Jupyter. Names are imported on first use, so that loading is instant."""
+"""Moonshot's Kimi in Jupyter and in Python, and a course on tool calling.
 
+    import kimi_nb
+
+    kimi_nb.offline()  # A simulator. For the real Kimi, kimi_nb.login().
+    kimi_nb.tool(kimi_nb.weather.get_weather)
+    print(kimi_nb.ask("Will it rain in Beijing tomorrow?").answer)
+
+The functions act on one default `Kimi`. In a notebook, start with `%load_ext kimi_nb`.
+"""
+
+import logging
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from IPython.core.interactiveshell import InteractiveShell
+    from . import attach, course, events, simulator, weather
+    from .api.conversation import Conversation
+    from .api.default import (
+        ask,
+        ask_async,
+        check,
+        client,
+        connect_mcp,
+        current,
+        live,
+        login,
+        offline,
+        record,
+        remove_tool,
+        replay,
+        spent,
+        tool,
+    )
+    from .api.kimi import Kimi
+    from .api.turn import Turn
+    from .core.errors import (
+        ApiKeyError,
+        BalanceError,
+        ContextError,
+        KimiError,
+        NetworkError,
+        Paused,
+        RateLimitError,
+        RefusalError,
+        ReplyError,
+        ServiceError,
+        StreamError,
+    )
+    from .core.settings import Settings
+    from .core.turn import Call, Usage
 
-    from . import attach as attach
-    from . import course as course
-    from . import simulator as simulator
-    from . import weather as weather
-    from .api.conversation import Conversation as Conversation
-    from .api.conversation import ask as ask
-    from .api.conversation import current as current
-    from .api.diagnosis import check as check
-    from .api.kimi import live as live
-    from .api.kimi import login as login
-    from .api.kimi import offline as offline
-    from .api.kimi import record as record
-    from .api.kimi import replay as replay
-    from .core.errors import KimiError as KimiError
-    from .core.errors import Paused as Paused
-    from .core.settings import settings as settings
-    from .service.client import client as client
-    from .tools.mcp import connect_mcp as connect_mcp
-    from .tools.registry import remove_tool as remove_tool
-    from .tools.registry import tool as tool
+    settings: Settings
 
-_SUBMODULES = ["attach", "course", "simulator", "weather"]
-_HOMES = {
-    "service.client": ["client"],
-    "core.settings": ["settings"],
-    "api.conversation": ["Conversation", "ask", "current"],
-    "api.diagnosis": ["check"],
-    "core.errors": ["KimiError", "Paused"],
-    "api.kimi": ["live", "login", "offline", "record", "replay"],
-    "tools.mcp": ["connect_mcp"],
-    "tools.registry": ["remove_tool", "tool"],
-}
+__all__ = [
+    "ApiKeyError", "BalanceError", "Call", "ContextError", "Conversation", "Kimi", "KimiError",
+    "NetworkError", "Paused", "RateLimitError", "RefusalError", "ReplyError", "ServiceError",
+    "StreamError", "Turn", "Usage", "ask", "ask_async", "attach", "check", "client", "connect_mcp",
+    "course", "current", "events", "live", "login", "offline", "record", "remove_tool", "replay",
+    "settings", "simulator", "spent", "tool", "weather",
+]  # fmt: skip
+
+_SUBMODULES = ("attach", "course", "events", "simulator", "weather")
+# Searched in this order, the quickest to import first.
+_HOMES = ("core.errors", "api.turn", "core.turn", "api.conversation", "api.default")
 
 
 def __getattr__(name: str) -> Any:
+    """Names are imported on first use, so that loading is instant."""
+    if name == "settings":
+        return import_module(".service.route", __name__).default_route.get().settings
     if name in _SUBMODULES:
         return import_module(f".{name}", __name__)
-    for module, names in _HOMES.items():
-        if name in names:
-            return getattr(import_module(f".{module}", __name__), name)
+    if name in __all__:
+        for home in _HOMES:
+            if value := getattr(import_module(f".{home}", __name__), name, None):
+                globals()[name] = value
+                return value
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:
-    return [*_SUBMODULES, *(name for names in _HOMES.values() for name in names)]
+    return __all__
 
 
-def load_ipython_extension(shell: "InteractiveShell") -> None:
+def load_ipython_extension(shell: Any) -> None:
     from .notebook.extension import install
 
     install(shell)
+
+
+logging.getLogger(__name__).addHandler(logging.NullHandler())
+
+if "IPython" in sys.modules:  # `attach.cells` and `attach.error` work without the magics.
+    from .notebook.history import offer_cells
+
+    offer_cells()

@@ -6,13 +6,9 @@ from hypothesis import settings as hypothesis_settings
 from support.kernel import Kernel
 from support.service import KEY, Service
 
-from kimi_nb.api import conversation
-from kimi_nb.core import settings as config
-from kimi_nb.service import failures
-from kimi_nb.service.route import mode
-from kimi_nb.simulator import scripts, server
-from kimi_nb.system import secrets as keys
-from kimi_nb.tools.registry import shared
+from kimi_nb import Kimi
+from kimi_nb.api.state import default_everywhere
+from kimi_nb.core import retries
 
 # At import, so that nbval's kernels see neither the developer's key nor their IPython profile.
 for name in [name for name in os.environ if name.startswith(("MOONSHOT_", "OPENAI_"))]:
@@ -25,24 +21,14 @@ hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, 
 hypothesis_settings.load_profile("seeded")
 
 
-def pytest_sessionstart():
-    # Building the font cache prints a notice, which would land in a lesson's output.
-    import matplotlib.font_manager  # noqa: F401
-
-
 @pytest.fixture(autouse=True)
-def fresh_process_state(monkeypatch, tmp_path):
+def default_kimi(monkeypatch, tmp_path):
+    """A new, live default for each test."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(failures, "RETRY_SECONDS", 0.001)
-    yield
-    mode.offline, mode.recording, mode.watched = False, None, False
-    for name in config.NAMES:
-        setattr(config.settings, name, config.settings.trait_defaults(name))
-    shared.clear()
-    scripts.queue.clear()
-    server._cached_prefixes.clear()
-    conversation.current.cache_clear()
-    keys.enter("")
+    monkeypatch.setattr(retries, "RETRY_SECONDS", 0.001)
+    fresh = Kimi()
+    with default_everywhere(fresh.state):
+        yield fresh
 
 
 @pytest.fixture

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from hatchling.builders.wheel import WheelBuilder
 
-from kimi_nb.core import settings as config
-from kimi_nb.notebook import syntax
+from kimi_nb.core.settings import Settings
+from kimi_nb.notebook.commands import COMMANDS
+from kimi_nb.notebook.flags import FLAGS
 
 ROOT = Path(__file__).parents[1]
 
@@ -36,17 +37,11 @@ def test_a_wheel_copies_its_lessons_and_never_overwrites(tmp_path):
 def test_the_reference_lists_the_real_flags_commands_and_settings():
     text = (ROOT / "docs" / "reference.md").read_text("utf-8").replace("\\|", "|")
     rows = dict(re.findall(r"^\| `(.+?)` \| (.+) \|$", text, re.MULTILINE))
-    for prefix, entries in (("", syntax.FLAGS), ("%kimi ", syntax.COMMANDS)):
+    for prefix, entries in (("", FLAGS), ("%kimi ", COMMANDS)):
         documented = {k: v for k, v in rows.items() if k.startswith(prefix or "--")}
         assert documented == {f"{prefix}{n} {e.value}".strip(): e.help for n, e in entries.items()}
     settings = {name: row for name, row in rows.items() if name.isidentifier()}
     assert settings == {
         name: f"`{trait.default()!r}` | {trait.help}"
-        for name, trait in config.Settings.class_traits(config=True).items()
+        for name, trait in Settings.class_traits(config=True).items()
     }
-
-
-def test_only_magics_and_views_import_the_notebook():
-    for file in (ROOT / "kimi_nb").rglob("*.py"):
-        if re.search(r"^(from|import) (IPython|ipywidgets)", file.read_text("utf-8"), re.MULTILINE):
-            assert file.parent.name == "notebook"

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..core.errors import KimiError
-from ..core.turn import Json
+from ..core.messages import Json
 from ..system import files
 from .parts import IMAGE_LIMIT_MB, Attachment, excerpt
 

@@ -2,11 +2,13 @@
 
 import re
 from base64 import b64encode
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ..core.errors import KimiError
-from ..core.text import fenced, sendable, shorten
-from ..core.turn import Json
+from ..core.messages import Json
+from ..core.text import fenced, shorten
+from ..system.secrets import admit
 
 TEXT_LIMIT = 1_000_000  # Characters of text that is sent whole.
 EXCERPT_LIMIT = 20_000  # Characters of text that only describes something.
@@ -36,8 +38,7 @@ class Attachment:
                 f"The {label} has {len(text):,} characters, past the limit of {TEXT_LIMIT:,}. "
                 "Attach a part of it."
             )
-        body = sendable(f"Attached {label}:\n{fenced(text)}")
-        return cls(sendable(label), {"type": "text", "text": body})
+        return cls(label, {"type": "text", "text": f"Attached {label}:\n{fenced(text)}"})
 
     @classmethod
     def excerpt(cls, label: str, text: str) -> "Attachment":
@@ -50,4 +51,22 @@ class Attachment:
                 f"The {label} is past {IMAGE_LIMIT_MB} MB as an image. Make it smaller."
             )
         url = f"data:image/{kind};base64,{b64encode(data).decode()}"
-        return cls(sendable(label), {"type": "image_url", "image_url": {"url": url}})
+        return cls(label, {"type": "image_url", "image_url": {"url": url}})
+
+
+def user_message(prompt: str, attachments: Sequence[Attachment]) -> Json:
+    """Attachments are parts of their own, so the prompt stays exactly as it was written."""
+    if not isinstance(prompt, str) or not prompt.strip():
+        raise KimiError("The prompt is empty, or not text. Give the question as a string.")
+    if not isinstance(attachments, Sequence) or not all(
+        isinstance(attachment, Attachment) for attachment in attachments
+    ):
+        raise KimiError('attach takes a list, such as [kimi_nb.attach.var("df", df)].')
+    prompt = prompt.encode(errors="replace").decode()
+    parts = [_admitted(attachment.part) for attachment in attachments]
+    content = [*parts, {"type": "text", "text": prompt}] if parts else prompt
+    return {"role": "user", "content": content}
+
+
+def _admitted(part: Json) -> Json:
+    return part | {"text": admit(part["text"])} if "text" in part else part

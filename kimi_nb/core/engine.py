@@ -1,113 +1,126 @@
-"""Request, run the tools, request again. Every stop leaves a turn that can go on."""
+"""The tool loop. It says what it needs next, and is told what happened.
+
+Every stop leaves a turn that can go on.
+"""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
 
-from ..events import Replied, Running, Started, Watcher
-from ..service.client import stream_reply
-from ..service.stream import Draft
-from ..tools.registry import CHOICES
-from ..tools.running import run_calls
-from ..tools.structured import parse_answer
-from .errors import Interrupted, KimiError, Paused
-from .settings import settings
-from .turn import Json, Round, Turn
-
-if TYPE_CHECKING:
-    from ..api.conversation import Conversation
+from .draft import Draft
+from .errors import Interrupted, KimiError, Paused, ServiceError, StreamError
+from .messages import Json
+from .request import Context
+from .retries import Retries, Wait
+from .sent import RequestLog
+from .turn import Admit, Call, Round, Turn
 
 
-def advance(
-    conversation: "Conversation",
-    history: list[Turn],
-    turn: Turn,
-    emit: Watcher,
-    on_first_reply: Callable[[], None] = lambda: None,
-) -> None:
-    """Take `turn` on until it ends or pauses. Calls that are pending now count as approved."""
-    rounds_run = 0
-    try:
-        emit(Started(turn))
-        while not turn.finished:
-            if turn.pending:
-                emit(Running(turn.pending))
-                run_calls(turn.pending, conversation.tools, forbidden=turn.tool_choice == "none")
-                rounds_run += 1
-            request = _request(conversation, history, turn)
-            message = stream_reply(request, emit, lambda draft: _account(turn, draft))
-            turn.rounds.append(Round.of(message))
-            if len(turn.rounds) == 1:
-                on_first_reply()
-            emit(Replied())
-            if _should_pause(conversation, turn, rounds_run):
-                return
-    except Paused:
-        raise
-    except KeyboardInterrupt:
-        raise Interrupted(f"Interrupted. {_way_on(turn)}") from None
-    except KimiError as error:
-        if not turn.rounds:
-            raise
-        raise KimiError(f"{error} {_way_on(turn)}") from None
-    if turn.schema:
-        turn.value = parse_answer(turn)
+@dataclass(frozen=True)
+class Send:
+    """Stream the reply to `body` into a draft. Then call `count`, and `received`."""
+
+    body: Json
 
 
-def _request(conversation: "Conversation", history: list[Turn], turn: Turn) -> Json:
-    tools, choice = conversation.tools.offered(), turn.tool_choice
-    if turn.rounds and choice != "none":
-        choice = "auto"
-    messages = conversation.compose([*history, turn])
-    if choice not in CHOICES:  # Kimi refuses a named function while thinking.
-        tools, choice = [conversation.tools[choice].declaration], "required"
-        messages = _without_declarations(messages)
-    elif not turn.model.startswith("kimi"):  # Other servers refuse tools declared in a message.
-        tools += [tool for message in messages for tool in message.get("tools", [])]
-        messages = _without_declarations(messages)
-    request = {
-        "model": turn.model,
-        "stream": True,
-        "stream_options": {"include_usage": True},
-        "prompt_cache_key": conversation.cache_key,
-        "reasoning_effort": turn.effort,
-        "max_completion_tokens": settings.max_completion_tokens,
-        "response_format": turn.response_format,
-        "tool_choice": choice if tools and choice != "auto" else None,
-        "tools": tools,
-        "messages": messages,
-    }
-    return {name: value for name, value in request.items() if value}
+@dataclass(frozen=True)
+class Run:
+    """Give each of these calls a result."""
+
+    calls: list[Call]
 
 
-def _without_declarations(messages: list[Json]) -> list[Json]:
-    return [message for message in messages if "tools" not in message]
+class Engine:
+    """Takes `turn` on until it ends or pauses. Calls that are pending now count as approved.
+
+    `keep` puts the turn into its conversation. It is called only once there is a reply.
+    """
+
+    def __init__(
+        self, turn: Turn, context: Context, log: RequestLog, admit: Admit, keep: Callable[[], None]
+    ) -> None:
+        self.turn = turn
+        self._context, self._log, self._admit, self._keep = context, log, admit, keep
+        self._approved = True
+        self._rounds_run = 0
+        self._retries = Retries(turn.settings.max_wait)
+        self._wait: Wait | None = None
+
+    def next(self) -> Send | Run | Wait | None:
+        """None at the end, and at a plain step. Any other pause raises, so that Run All stops."""
+        turn = self.turn
+        if self._wait:
+            wait, self._wait = self._wait, None
+            return wait
+        if turn.finished:
+            return None
+        if not turn.pending:
+            body = self._context.request(turn)
+            turn.sent.append(self._log.add(body))
+            return Send(body)
+        if not self._approved:
+            self._refuse_to_run_unasked()
+            if turn.stepping:
+                return None
+        self._rounds_run += 1
+        return Run(turn.pending)
+
+    def count(self, draft: Draft) -> None:
+        """Every attempt costs tokens, however it ends."""
+        self.turn.simulated |= draft.simulated
+        self.turn.replayed |= draft.replayed
+        if draft.usage:
+            self.turn.usages.append(draft.usage)
+            self.turn.billed += draft.billed
+
+    def received(self, draft: Draft, failure: KimiError | None = None) -> bool:
+        """True if the reply is now the turn's last round; False if it will be asked for again."""
+        try:
+            if failure and draft.finish_reason is None:  # Past that point the message is whole.
+                raise failure
+            message = draft.message()
+        except KimiError as error:
+            if error is failure and not _was_sent(failure):
+                self.turn.sent.pop()
+            if isinstance(error, ServiceError):
+                self._wait = self._retries.wait_after(error)
+            if self._wait is None:
+                raise
+            return False
+        self._approved = False
+        self._retries = Retries(self.turn.settings.max_wait)
+        self.turn.rounds.append(Round.of(message, self._admit))
+        self._keep()
+        return True
+
+    def stopped(self, error: KimiError | Interrupted) -> None:
+        """Add to `error` where it leaves the turn."""
+        error.turn = self.turn
+        if self.turn.rounds:
+            self._keep()  # An interrupt may have come just before it.
+        if isinstance(error, Paused):
+            return
+        if self.turn.finished:
+            way_on = "The turn had finished."
+        elif self.turn.rounds:
+            way_on = "conversation.resume() goes on with this turn, and runs no call twice."
+        elif isinstance(error, Interrupted):
+            way_on = "The conversation is unchanged."
+        else:
+            return
+        error.advice = f"{error.advice} {way_on}".strip()
+
+    def _refuse_to_run_unasked(self) -> None:
+        if guarded := self._context.tools.guarded(self.turn.pending):
+            raise Paused(
+                f"Paused for your approval of {', '.join(guarded)}:",
+                "conversation.resume() or conversation.deny().",
+            )
+        if self._rounds_run >= self.turn.settings.max_rounds:
+            raise Paused(
+                f"Paused at max_rounds ({self._rounds_run}):", "conversation.resume() goes on."
+            )
 
 
-def _account(turn: Turn, draft: Draft) -> None:
-    turn.simulated |= draft.simulated
-    turn.replayed |= draft.replayed
-    if draft.usage:
-        turn.usages.append(draft.usage)
-        if not (draft.simulated or draft.replayed):
-            turn.billed += draft.usage
-
-
-def _should_pause(conversation: "Conversation", turn: Turn, rounds_run: int) -> bool:
-    """True for a plain step. Any other pause raises, so that Run All stops."""
-    if not turn.pending:
-        return False
-    if guarded := conversation.tools.guarded(turn.pending):
-        raise Paused(
-            f"Paused for your approval of {', '.join(guarded)}: %kimi continue or %kimi deny.", turn
-        )
-    if rounds_run >= settings.max_rounds:
-        raise Paused(f"Paused at max_rounds ({rounds_run}): %kimi continue goes on.", turn)
-    return turn.stepping
-
-
-def _way_on(turn: Turn) -> str:
-    if not turn.rounds:
-        return "The conversation is unchanged."
-    if turn.finished:
-        return "The turn had finished."
-    return "%kimi continue goes on with this turn, and runs no call twice."
+def _was_sent(failure: KimiError) -> bool:
+    answered = isinstance(failure, ServiceError) and failure.status is not None
+    return answered or isinstance(failure, StreamError)

@@ -1,32 +1,94 @@
-"""Errors that a notebook shows as one line, with no traceback."""
+"""Errors that a script can tell apart, and that a notebook shows as one line."""
 
-from typing import TYPE_CHECKING
+import re
+from typing import Any, Literal
 
-from .text import printable
+from .text import KEY_REMOVED, without_controls
 
-if TYPE_CHECKING:
-    from .turn import Turn
+Retry = Literal["never", "soon", "patiently"]
+_KEY_SHAPE = re.compile(r"\bsk-[\w-]{16,}")
 
 
-class _Quiet(BaseException):
-    def __init__(self, message: str) -> None:
-        super().__init__(printable(message))
+class _Explained(BaseException):
+    """`problem` may quote anyone's text. `advice` is ours alone, so a front end can reword it."""
+
+    def __init__(self, problem: str, advice: str = "") -> None:
+        self.problem = _KEY_SHAPE.sub(KEY_REMOVED, without_controls(problem))
+        self.advice = advice
+        self.turn: Any = None  # The turn that this stopped, if any.
+        super().__init__(self.problem)
+
+    def __str__(self) -> str:
+        return f"{self.problem} {self.advice}".strip()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), self.args, vars(self)
 
     def _render_traceback_(self) -> list[str]:
         return [str(self)]
 
 
-class KimiError(_Quiet, Exception):
-    """Something failed. The message names the cause and the fix."""
+class KimiError(_Explained, Exception):
+    """Something failed. `.problem` names the cause, and `.advice` the way on."""
 
 
 class Paused(KimiError):
-    """The turn stopped before calls that need the user's word."""
-
-    def __init__(self, message: str, turn: "Turn") -> None:
-        super().__init__(message)
-        self.turn = turn
+    """The turn stopped before calls that need the user's word. `.turn.pending` has them."""
 
 
-class Interrupted(_Quiet, KeyboardInterrupt):
+class ReplyError(KimiError):
+    """The reply is of no use: it is empty, ran out of tokens, or does not fit the schema."""
+
+
+class ServiceError(KimiError):
+    """A request failed. `.status` and `.kind` are the service's, if it answered."""
+
+    def __init__(
+        self,
+        problem: str,
+        advice: str = "",
+        *,
+        status: int | None = None,
+        kind: str = "",
+        retry: Retry = "never",
+        retry_after: float = 0,
+    ) -> None:
+        super().__init__(problem, advice)
+        self.status, self.kind = status, kind
+        self.retry, self.retry_after = retry, retry_after
+
+
+class ApiKeyError(ServiceError):
+    """There is no key, or the service does not take it."""
+
+
+class RateLimitError(ServiceError):
+    """A rate limit or an overload outlasted `max_wait`, or the daily limit is used up."""
+
+
+class BalanceError(ServiceError):
+    """The account has no money left."""
+
+
+class ContextError(ServiceError):
+    """The conversation is too long to send."""
+
+
+class RefusalError(ServiceError):
+    """The service refuses this request: for its content, its model or its form."""
+
+
+class StreamError(ServiceError):
+    """The reply was cut, stalled or garbled."""
+
+
+class NetworkError(ServiceError):
+    """The service cannot be reached."""
+
+
+class Interrupted(_Explained, KeyboardInterrupt):
     """Still a KeyboardInterrupt, so that `except Exception` in a user's loop lets it out."""
+
+
+def broken_stream(problem: str) -> StreamError:
+    return StreamError(problem, "Check the connection, and try again.", retry="soon")

@@ -1,5 +1,6 @@
 """Every lasting setting, defined once for `%config KimiMagics` and `kimi_nb.settings`."""
 
+import json
 from typing import Any
 
 from traitlets import Bool, Dict, Enum, Float, Int, TraitError, Unicode, validate
@@ -10,6 +11,18 @@ from .text import suggestion
 
 EFFORTS = ("low", "high", "max")
 PRICE_FIELDS = ("input", "cached", "output")
+# Request fields that `extra_body` may not set, and what to do instead.
+_OWN_FIELDS = {
+    "model": "Use the setting model.",
+    "reasoning_effort": "Use the setting effort.",
+    "max_completion_tokens": "Use the setting of that name.",
+    "tools": "Register them as tools.",
+    "tool_choice": "Give it with the prompt.",
+    "response_format": "Give a schema with the prompt.",
+    "messages": "They come from the conversation.",
+    "stream": "Replies always stream.",
+    "n": "A conversation takes one reply at a time.",
+}
 
 
 class Settings(Configurable):
@@ -35,6 +48,9 @@ class Settings(Configurable):
     prices: "Dict[str, dict[str, float]]" = Dict(
         help="USD per million tokens: {model: {'input': …, 'cached': …, 'output': …}}."
     ).tag(config=True)
+    extra_body: "Dict[str, Any]" = Dict(
+        help="More fields for each request of a conversation. A value of None leaves one out."
+    ).tag(config=True)
     real_weather = Bool(False, help="Ask the real Open-Meteo even when offline.").tag(config=True)
     simulator_delay = Float(
         None,
@@ -53,11 +69,22 @@ class Settings(Configurable):
                 raise TraitError("Give each model {'input': 2, 'cached': 0.2, 'output': 10}.")
         return proposal.value
 
+    @validate("extra_body")
+    def _sendable_fields(self, proposal: Any) -> Any:
+        for name in proposal.value:
+            if name in _OWN_FIELDS:
+                raise TraitError(f"extra_body cannot set {name}. {_OWN_FIELDS[name]}")
+        try:
+            json.dumps(proposal.value, allow_nan=False)
+        except (TypeError, ValueError) as error:
+            raise TraitError(f"extra_body must hold only what JSON can: {error}.") from None
+        return proposal.value
+
 
 NAMES = Settings.class_trait_names(config=True)
 
 
-class _CheckedSettings(Settings):
+class CheckedSettings(Settings):
     """A misspelt name or a bad value is an error, not a silent no-op or a traceback."""
 
     def __setattr__(self, name: str, value: object) -> None:
@@ -66,7 +93,4 @@ class _CheckedSettings(Settings):
         try:
             super().__setattr__(name, value)
         except TraitError as error:
-            raise KimiError(str(error).replace(" of a _CheckedSettings instance", "")) from None
-
-
-settings: Settings = _CheckedSettings()
+            raise KimiError(str(error).replace(" of a CheckedSettings instance", "")) from None

@@ -2,26 +2,22 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Callable, Iterable
 from difflib import get_close_matches
 from typing import Any
 
-from ..system.secrets import redact
-
+KEY_REMOVED = "[API key removed]"
+CUT_MARK = r"…|(?:\n|\\n)\[Shortened"  # What `brief` and `shorten` leave, in a repr too.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
 _CHINESE = re.compile("[\u4e00-\u9fff]")
 
 Say = Callable[[str, str], str]
 
 
-def printable(text: str) -> str:
-    """Without the key, and without controls that could drive a terminal or reorder a line."""
-    return _UNPRINTABLE.sub("\ufffd", redact(text).replace("\r\n", "\n"))
-
-
-def sendable(text: str) -> str:
-    """Without the key, and valid as UTF-8 (file names can hold lone surrogates)."""
-    return redact(text).encode(errors="replace").decode()
+def without_controls(text: str) -> str:
+    """Without what could drive a terminal or reorder a line."""
+    return _UNPRINTABLE.sub("\ufffd", text.replace("\r\n", "\n"))
 
 
 def rejoined(text: str) -> str:
@@ -31,15 +27,16 @@ def rejoined(text: str) -> str:
 
 def brief(text: str, limit: int = 80) -> str:
     """One short line."""
-    line = " ".join(redact(text)[: limit * 4].split())
+    line = " ".join(text[: limit * 4].split())
     return line if len(line) <= limit and len(text) <= limit * 4 else line[: limit - 1] + "…"
 
 
-def shorten(text: str, limit: int) -> str:
-    text = redact(text)  # First, so that the cut cannot leave half a key.
-    if len(text) <= limit:
+def shorten(text: str, limit: int, length: int = 0) -> str:
+    """`length` is that of the whole, if `text` is only its start."""
+    length = length or len(text)
+    if length <= limit:
         return text
-    return f"{text[:limit]}\n[Shortened: the first {limit:,} of {len(text):,} characters.]"
+    return f"{text[:limit]}\n[Shortened: the first {limit:,} of {length:,} characters.]"
 
 
 def fenced(text: str, language: str = "") -> str:
@@ -55,6 +52,11 @@ def as_object(text: str) -> dict[str, Any]:
     except (ValueError, RecursionError):
         return {}
     return value if isinstance(value, dict) else {}
+
+
+def bare_name(name: str) -> str:
+    """Xi'an, Xī’ān and xian are one name."""
+    return "".join(filter(str.isalpha, unicodedata.normalize("NFKD", name))).casefold()
 
 
 def plural(count: int, noun: str) -> str:

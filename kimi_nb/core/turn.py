@@ -1,29 +1,28 @@
 """What a conversation is made of: turns, their rounds, and each round's calls."""
 
 import json
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from collections.abc import Callable, Iterator
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Self
 from uuid import uuid4
 
 from .errors import KimiError
-from .text import as_object, sendable
+from .messages import Json, text_of
+from .sent import SentRequest
+from .settings import Settings
+from .text import as_object
 
-Json = dict[str, Any]
 Status = Literal["pending", "done", "failed", "invalid", "denied", "typed", "interrupted"]
+Admit = Callable[[str], str]  # The door that text passes on its way into a conversation.
 
 NOT_RUN = "Not run: the user moved on without running this call."
 
 
-def text_of(message: Json, key: str = "content") -> str:
-    content = message.get(key) or ""
-    if isinstance(content, list):
-        return "\n\n".join(part.get("text", "[image]") for part in content)
-    return str(content)
-
-
 @dataclass(frozen=True)
 class Usage:
+    """Tokens."""
+
     input: int = 0
     cached: int = 0  # Part of `input`.
     output: int = 0
@@ -40,6 +39,7 @@ class Call:
     id: str
     name: str
     arguments: str
+    admit: Admit = field(repr=False)
     status: Status = "pending"
     reply: Json | None = None  # The tool message.
     edited: str | None = None  # The user's arguments, run in place of the model's.
@@ -73,7 +73,7 @@ class Call:
         self.settle("denied", f"The user denied this call, so it did not run. {reason}".strip())
 
     def settle(self, status: Status, content: str) -> None:
-        self.reply, self.status = self._tool_message(sendable(content)), status
+        self.reply, self.status = self._tool_message(self.admit(content)), status
 
     def _tool_message(self, content: str) -> Json:
         return {"role": "tool", "tool_call_id": self.id, "content": content}
@@ -91,9 +91,11 @@ class Round:
     calls: list[Call]
 
     @classmethod
-    def of(cls, message: Json) -> "Round":
+    def of(cls, message: Json, admit: Admit) -> "Round":
         calls = [
-            Call(call["id"], call["function"]["name"], call["function"].get("arguments") or "")
+            Call(
+                call["id"], call["function"]["name"], call["function"].get("arguments") or "", admit
+            )
             for call in message.get("tool_calls") or []
         ]
         return cls(message, calls)
@@ -117,6 +119,7 @@ class Turn:
 
     opening: list[Json]  # The user's message. An imported list can have more, or none.
     model: str
+    settings: Settings
     effort: str | None = None
     tool_choice: str = "auto"
     response_format: Json | None = None
@@ -130,12 +133,8 @@ class Turn:
     number: int = 1
     earlier: int = 0  # How many messages came before this turn.
     notes: list[str] = field(default_factory=list)
-
-    def __post_init__(self) -> None:
-        # These belong to this process, and are not saved.
-        self.cell: tuple[str, int] | None = None  # The cell's id, and which execution it was.
-        self.schema: Any = None
-        self.value: Any = None
+    schema: Any = None  # The class behind `response_format`. No file holds it.
+    sent: list[SentRequest] = field(default_factory=list)
 
     @property
     def prompt(self) -> str:
@@ -158,15 +157,8 @@ class Turn:
     @property
     def answer(self) -> str:
         if not self.finished:
-            raise KimiError("This turn has no answer yet. Finish it with conversation.resume().")
+            raise KimiError("This turn has no answer yet.", "Finish it with conversation.resume().")
         return text_of(self.rounds[-1].message)
-
-    @property
-    def code(self) -> str:
-        """The code blocks of the answer."""
-        from ..render.markdown import code_of
-
-        return code_of(self.answer)
 
     @property
     def reasoning(self) -> str:
@@ -176,12 +168,17 @@ class Turn:
     def usage(self) -> Usage:
         return sum(self.usages, Usage())
 
-    def __repr__(self) -> str:
-        from ..render.plain import card_text
+    @property
+    def requests(self) -> list[Json]:
+        """A copy of each body that was sent, retries included. A file does not keep them."""
+        return [request.body() for request in self.sent]
 
-        return card_text(self)
-
-    def _repr_html_(self) -> str:
-        from ..render.card import card_html
-
-        return card_html(self)
+    def branch(self) -> Self:
+        """A copy that can go on by itself."""
+        return replace(
+            self,
+            rounds=deepcopy(self.rounds),
+            usages=list(self.usages),
+            notes=list(self.notes),
+            sent=list(self.sent),
+        )

@@ -7,15 +7,16 @@ from typing import Any
 from openai.types.chat import ChatCompletion, ChatCompletionMessage
 
 from ..api.conversation import Conversation
+from ..api.default import client
+from ..core.messages import Json
 from ..core.settings import Settings
-from ..core.turn import Json
-from ..service.client import client
 from ..simulator.scripts import Scripted, call, script
-from ..tools.registry import Registry, make_tool
+from ..tools.tool import make_tool
 from ..weather import get_weather
-from .checking import blame, exercise, expect, inspect_history, sent
+from .checking import blame, exercise, expect, inspect_history
+from .isolation import trial
 
-MODEL = str(Settings.model.default_value)  # The simulator may not know the notebook's own.
+MODEL = str(Settings.model.default_value)
 
 
 def complete(prompt: str, **options: Any) -> Any:
@@ -47,8 +48,8 @@ def question_about(answer: Any) -> None:
             f"For {city}, your question does not name it. Use an f-string with {{city}}.",
             f"传入 {city} 时，问题里没有这个城市。请用带 {{city}} 的 f-string。",
         )
-        conversation = Conversation(model=MODEL)
-        conversation.tools = Registry(get_weather=make_tool(get_weather))
+        conversation = Conversation(tools=[])
+        conversation.tools["get_weather"] = make_tool(get_weather, confirm=False)
         calls = [json.loads(made.arguments) for made in conversation.ask(prompt).calls]
         expect(
             calls,
@@ -92,6 +93,7 @@ def needs_umbrella(answer: Any) -> None:
 @exercise
 def chat(answer: Any) -> None:
     messages: list[Any] = []
+    sent = trial().sent
     script("Noted.", "It was 7319.")
     answer(messages, "Remember 7319.")
     expect(sent, "No request was made.", "还没有发出请求。")

@@ -1,29 +1,28 @@
 """Running a student's answer against the simulator, and saying what is wrong with it."""
 
 import inspect
-import io
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stdout, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import openai
 
+from ..core import pairing
 from ..core.errors import KimiError
-from ..core.settings import settings
-from ..core.text import brief, printable, suggestion
-from ..core.turn import Json, text_of
+from ..core.messages import Json, text_of
+from ..core.text import brief, suggestion
 from ..render import html
-from ..service.route import mode
-from ..simulator import scripts, server
+from ..system.secrets import printable
+from .isolation import Trial, isolated
 
 MAX_REQUESTS = 30
 _BLANK = re.compile(r"(?m)^[^#\n]*\.\.\.[\s,)}\]]*(#.*)?$|Ellipsis")
 Exercise = Callable[[Any], None]
 
 exercises: dict[str, Exercise] = {}
-sent: list[Json] = []  # The requests made during the running check.
 
 
 class Mistake(BaseException):
@@ -76,7 +75,8 @@ def check(name: str, answer: object, language: str = "en") -> Verdict:
         raise KimiError(f"There is no exercise {name}.{suggestion(name, exercises)}")
     chinese = language == "zh"
     try:
-        with _sandbox():
+        with isolated() as trial:
+            trial.kimi.state.simulator.listeners.append(partial(_inspect_request, trial))
             exercises[name](answer)
     except Mistake as mistake:
         hint = mistake.hints[language]
@@ -111,29 +111,10 @@ def _source(answer: Any) -> str:
     return repr(answer)
 
 
-@contextmanager
-def _sandbox() -> Iterator[None]:
-    """Offline, instant and quiet, whatever mode the notebook is in."""
-    kept = vars(mode).copy(), settings.real_weather, settings.simulator_delay, list(scripts.queue)
-    mode.offline, mode.recording = True, None
-    settings.real_weather, settings.simulator_delay = False, 0
-    scripts.script()
-    sent.clear()
-    server.listeners.append(_inspect_request)
-    try:
-        with redirect_stdout(io.StringIO()):
-            yield
-    finally:
-        server.listeners.remove(_inspect_request)
-        vars(mode).update(kept[0])
-        settings.real_weather, settings.simulator_delay = kept[1:3]
-        scripts.script(*kept[3])
-
-
-def _inspect_request(request: Json) -> None:
-    sent.append(request)
+def _inspect_request(trial: Trial, request: Json) -> None:
+    trial.sent.append(request)
     expect(
-        len(sent) <= MAX_REQUESTS,
+        len(trial.sent) <= MAX_REQUESTS,
         "Your loop never ends. Append each reply and its results, and stop when no calls come.",
         "循环停不下来。请追加每条回复和它的结果，没有调用时就结束。",
     )
@@ -142,23 +123,26 @@ def _inspect_request(request: Json) -> None:
 
 def inspect_history(messages: list[Json]) -> None:
     """Name the mistake behind a list that the service would refuse."""
-    before: Json = {}
-    waiting: list[str] = []
-    for message in [*messages, {"role": "end"}]:
+    expect(
+        all(isinstance(message, dict) and "role" in message for message in messages),
+        "Each item of messages must be one message, a dict with a role.",
+        "messages 的每一项都必须是一条消息，即带有 role 的字典。",
+    )
+    match pairing.first_fault(messages):
+        case pairing.Orphan(index):
+            raise _orphan_mistake(messages[:index])
+        case pairing.Unanswered(ids=ids):
+            raise Mistake(
+                f"No result for {', '.join(ids)}. Answer every call, not only the first.",
+                f"调用 {'、'.join(ids)} 没有结果。每个调用都要回答，不能只回答第一个。",
+            )
+    for message in messages:
         expect(
-            isinstance(message, dict) and "role" in message,
-            "Each item of messages must be one message, a dict with a role.",
-            "messages 的每一项都必须是一条消息，即带有 role 的字典。",
+            message["role"] != "tool"
+            or (isinstance(message.get("content"), str) and text_of(message)),
+            "A result's content must be a string. Use json.dumps.",
+            "结果的 content 必须是字符串。请用 json.dumps。",
         )
-        if message["role"] == "tool":
-            _inspect_result(message, before, waiting)
-            continue
-        expect(
-            not waiting,
-            f"No result for {', '.join(waiting)}. Answer every call, not only the first.",
-            f"调用 {'、'.join(waiting)} 没有结果。每个调用都要回答，不能只回答第一个。",
-        )
-        before, waiting = message, [call["id"] for call in message.get("tool_calls") or []]
     for message in messages:
         expect(
             message["role"] != "assistant" or message.get("reasoning_content") is not None,
@@ -167,25 +151,19 @@ def inspect_history(messages: list[Json]) -> None:
         )
 
 
-def _inspect_result(message: Json, before: Json, waiting: list[str]) -> None:
-    expect(
-        before.get("role") == "assistant",
-        "The assistant message must be appended before its results.",
-        "要先追加 assistant 消息，再追加它的结果。",
-    )
-    expect(
-        before.get("tool_calls"),
-        "You appended only content, so tool_calls was lost. Append the whole message.",
-        "你只追加了 content，tool_calls 丢了。请把整条消息追加进去。",
-    )
-    expect(
-        message.get("tool_call_id") in waiting,
+def _orphan_mistake(earlier: list[Json]) -> Mistake:
+    before = next((message for message in reversed(earlier) if message["role"] != "tool"), {})
+    if before.get("role") != "assistant":
+        return Mistake(
+            "The assistant message must be appended before its results.",
+            "要先追加 assistant 消息，再追加它的结果。",
+        )
+    if not before.get("tool_calls"):
+        return Mistake(
+            "You appended only content, so tool_calls was lost. Append the whole message.",
+            "你只追加了 content，tool_calls 丢了。请把整条消息追加进去。",
+        )
+    return Mistake(
         "tool_call_id must be the id of the call being answered: call.id.",
         "tool_call_id 必须是所回答的那个调用的 id，即 call.id。",
     )
-    expect(
-        isinstance(message.get("content"), str) and text_of(message),
-        "A result's content must be a string. Use json.dumps.",
-        "结果的 content 必须是字符串。请用 json.dumps。",
-    )
-    waiting.remove(message["tool_call_id"])

@@ -7,12 +7,12 @@ from unittest.mock import patch
 
 import httpx2
 
+from ..core.messages import Json
 from ..core.text import as_object
-from ..core.turn import Json
-from ..simulator import open_meteo as sample
 from ..simulator.scripts import call, script
 from .basics import sdk_message
-from .checking import blame, exercise, expect, inspect_history, sent
+from .checking import blame, exercise, expect, inspect_history
+from .isolation import trial
 
 
 def _expect_results(message: Any, results: list[Any], cities: list[str]) -> None:
@@ -52,6 +52,7 @@ def result_for(answer: Any) -> None:
 
 
 def _expect_working_loop(ask: Callable[[str], Any]) -> None:
+    sent = trial().sent
     first = [call("get_weather", city="Guangzhou"), call("get_weather", city="Shanghai")]
     script(first, call("get_weather", city="Beijing"), "Pack for rain.")
     said = ask("Plan my trip.")
@@ -81,6 +82,7 @@ def _expect_working_loop(ask: Callable[[str], Any]) -> None:
 @exercise
 def run_limited(answer: Any) -> None:
     _expect_working_loop(lambda question: answer(question, 5))
+    sent = trial().sent
     sent.clear()
     script(*[call("get_weather", city="Beijing")] * 9)
     said = answer("Keep looking.", 4)
@@ -173,7 +175,7 @@ def safe_weather(answer: Any) -> None:
     }
     for (english, chinese), outage in outages.items():
         with (
-            patch.object(sample, "respond", **outage),
+            patch.object(trial().kimi.state.simulator, "weather", **outage),
             blame(
                 httpx2.HTTPError,
                 f"The service {english}, and the exception got out. Catch httpx2.HTTPError.",

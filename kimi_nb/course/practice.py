@@ -8,9 +8,10 @@ from typing import Any
 from openai.types import CompletionUsage
 
 from ..simulator.scripts import script
-from ..tools.registry import make_tool, shared
+from ..tools.tool import make_tool
 from .basics import complete
 from .checking import blame, exercise, expect
+from .isolation import trial
 
 
 @exercise
@@ -153,7 +154,7 @@ def to_miles(answer: Any) -> None:
             f"{km} 公里约为 {km / 1.609:.1f} 英里，你返回的是 {got!r}。",
         )
     expect(
-        any(tool.function is answer for tool in shared.values()),
+        any(tool.function is answer for tool in trial().kimi.state.tools.values()),
         "The model cannot see it yet. Put @kimi_nb.tool above it.",
         "模型还看不到它。请在函数上方加上 @kimi_nb.tool。",
     )

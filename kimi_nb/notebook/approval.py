@@ -2,12 +2,15 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
-from ..core.text import Say, printable
+from ..core.text import Say
 from ..core.turn import Call, Turn
 from ..render import html, labels
+from ..system.secrets import printable
 from . import output
+
+Choice = Literal["step", "resume", "deny"]  # The method of the conversation that a button calls.
 
 _CSS = f"""
 .kimi-approval{{{html.CARD};border-color:rgba({html.AMBER},.6)}}
@@ -60,9 +63,9 @@ class _Decision:
 
 
 class ApprovalPanel:
-    """`act` gets "step", "continue" or "deny", and the reason. It is called once at most."""
+    """`act` gets the choice and the reason. It is called once at most."""
 
-    def __init__(self, turn: Turn, act: Callable[[str, str], None]) -> None:
+    def __init__(self, turn: Turn, act: Callable[[Choice, str], None]) -> None:
         say = labels.language(turn)
         self._act = act
         self._stage = stage = output.Stage()
@@ -73,21 +76,20 @@ class ApprovalPanel:
             placeholder=say("Reason for denying (optional)", "拒绝的理由（可选）"),
             layout=stage.layout(flex="1 1 12em", width="auto"),
         )
-        actions = {"continue": say("Run", "运行")}
+        actions: dict[Choice, str] = {"resume": say("Run", "运行")}
         if turn.stepping:
-            actions = {"step": say("Run", "运行"), "continue": say("Run to the end", "运行到底")}
+            actions = {"step": say("Run", "运行"), "resume": say("Run to the end", "运行到底")}
+        actions["deny"] = say("Deny", "拒绝")
         buttons = [
             stage.button(label, partial(self._click, action), primary=index == 0)
-            for index, (action, label) in enumerate(
-                (actions | {"deny": say("Deny", "拒绝")}).items()
-            )
+            for index, (action, label) in enumerate(actions.items())
         ]
         fields = [widget for decision in self._decisions for widget in decision.widgets]
         self._root = stage.show(
             [*fields, stage.row([*buttons, self._reason])], "kimi-approval", _CSS
         )
 
-    def _click(self, action: str) -> None:
+    def _click(self, action: Choice) -> None:
         if self._open:
             self._open = False
             self._act(action, self._reason.value)

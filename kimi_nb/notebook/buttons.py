@@ -3,21 +3,21 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from typing import Any
 
 from IPython.display import clear_output
 
-from ..api.conversation import current
-from ..core.errors import Interrupted, KimiError, Paused
+from ..api.default import current
 from ..core.turn import Turn
 from . import output
-from .approval import ApprovalPanel
+from .approval import ApprovalPanel, Choice
 
 
 class Buttons:
     """At most one panel is open: the one for the calls that wait now."""
 
-    def __init__(self, shell: Any, go_on: Callable[[str, str], None]) -> None:
+    def __init__(self, shell: Any, go_on: Callable[[Callable[..., Any]], None]) -> None:
         self._shell, self._go_on = shell, go_on
         self._panel: ApprovalPanel | None = None
         self._outlet: Any = None  # The Output widget being written to, if any.
@@ -35,22 +35,18 @@ class Buttons:
         source = self._shell.history_manager.input_hist_raw[-1]
         only_pause = len(turn.rounds) == 1 and source.startswith("%%kimi")
 
-        def clicked(command: str, reason: str) -> None:
+        def clicked(choice: Choice, reason: str) -> None:
             if current().turns[-1:] != [turn] or turn.rounds[-1] is not shown or not turn.pending:
                 panel.close()
                 return
-            if command != "deny":
+            if choice != "deny":
                 panel.apply_decisions()
             with self._writing_to(cell_request, outlet, panel):
                 if only_pause:
                     clear_output()
                 output.blank(card)
-                try:
-                    self._go_on(command, reason)
-                except Paused:
-                    pass  # The new buttons say so.
-                except (KimiError, Interrupted) as error:
-                    output.show(str(error))
+                action = getattr(current(), choice)
+                self._go_on(partial(action, reason) if choice == "deny" else action)
                 self._shell.events.trigger("post_execute")  # Plots are drawn here.
                 sys.stdout.flush()
 

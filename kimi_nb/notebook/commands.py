@@ -1,135 +1,294 @@
-"""The commands of `%kimi`."""
+"""The commands of `%kimi`. Each is defined here alone: parsing, help and completion follow."""
 
 import json
-from collections.abc import Callable
-from typing import TYPE_CHECKING
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
 
-from ..api import kimi as modes
-from ..api.conversation import current
+from ..api.default import default as kimi
 from ..core.errors import KimiError
-from ..core.settings import settings
-from ..core.text import brief, plural
-from ..service import endpoint
-from ..service.route import mode
-from ..system import secrets as keys
-from ..system.secrets import redact
-from ..tools.registry import remove_tool
-from . import syntax
+from ..core.request import compose
+from ..core.text import brief, plural, suggestion
+from . import choices, flags, reports, syntax
 from .output import show
+from .stepper import show_stepper
+from .turns import TurnRunner
 
-if TYPE_CHECKING:
-    from .turns import TurnRunner
-
-
-def run_command(name: str, argument: str, runner: Callable[[], "TurnRunner"]) -> None:
-    conversation = current()
-    match name:
-        case "status":
-            show(_status())
-        case "help":
-            show(syntax.help_text())
-        case "offline" | "live" | "login" | "record" | "replay":
-            _switch_mode(name, argument)
-        case "check":
-            from ..api.diagnosis import check
-
-            show("\n".join(map(repr, check())))
-        case "step" | "continue" | "deny":
-            runner().go_on(name, argument)
-        case "undo" | "reset" | "load":
-            show(_change(name, argument))
-            runner().offer_pending()
-        case "save" | "export":
-            getattr(conversation, name)(argument)
-            show(f"Wrote {plural(len(conversation.turns), 'turn')} to {argument}.")
-        case "steps":
-            _show_steps(argument)
-        case _:
-            _report(name, argument)
+Run = Callable[[TurnRunner, str], None]  # Given the rest of the line.
 
 
-def _status() -> str:
-    conversation, url = current(), endpoint.base_url()
-    waiting = " (the last is unfinished)" * any(not t.finished for t in conversation.turns[-1:])
-    key = keys.origin() + ("" if endpoint.takes_key(url) else " (not sent to this endpoint)")
+@dataclass(frozen=True)
+class Command:
+    name: str
+    value: str  # As help shows it: empty, PATH, or something optional in brackets.
+    help: str
+    run: Run
+    read: Callable[[str], str]
+    option_choices: choices.Choices  # For the value of an option, such as --remove.
+
+    @property
+    def usage(self) -> str:
+        return f"%kimi {self.name} {self.value}".rstrip()
+
+    def misuse(self) -> KimiError:
+        return KimiError(f"Write it as: {self.usage}")
+
+    def choices(self, before: list[str], typed: str) -> Iterable[str]:
+        if self.value == "PATH":
+            return choices.paths(typed)
+        return self.option_choices(typed) if before else re.findall(r"--\w+", self.value)
+
+
+COMMANDS: dict[str, Command] = {}
+_WORDING = {"settings.": "KimiMagics.", "os.getcwd()": "%pwd", **flags.WORDING}
+
+
+def _joined_words(text: str) -> str:
+    return " ".join(syntax.words(text))
+
+
+def command(
+    usage: str,
+    help: str,
+    python: str = "",
+    read: Callable[[str], str] = _joined_words,
+    option_choices: choices.Choices = lambda _: (),
+    wording: dict[str, str] | None = None,
+) -> Callable[[Run], None]:
+    """`python` is how advice names the same action. The magics say the command instead."""
+
+    def define(run: Run) -> None:
+        name, _, value = usage.partition(" ")
+        reader = syntax.path if value == "PATH" else read
+        COMMANDS[name] = Command(name, value, help, run, reader, option_choices)
+        _WORDING.update({python: f"%kimi {name}"} if python else wording or {})
+
+    return define
+
+
+def parse(line: str) -> tuple[Run, str]:
+    name, *rest = line.split(maxsplit=1) or ["#"]
+    if name.startswith("#"):
+        return _status, ""
+    if name not in COMMANDS:
+        hint = suggestion(name, COMMANDS) or " %kimi help lists them; %%kimi asks a question."
+        raise KimiError(f"There is no command {syntax.shown(name)}.{hint}")
+    given = COMMANDS[name]
+    argument = given.read("".join(rest).strip())
+    if (argument and not given.value) or (given.value == "PATH" and not argument):
+        raise given.misuse()
+    return given.run, argument
+
+
+def reword(advice: str) -> str:
+    """Our own advice, naming magics in place of Python."""
+    for python, magic in _WORDING.items():
+        advice = advice.replace(python, magic)
+    return advice
+
+
+def help_text() -> str:
+    return "\n".join(
+        [
+            "Talk to Kimi. The lines below %%kimi are sent as they are; each kernel has one",
+            "conversation, and re-running a cell replaces its turn.",
+            "\n%%kimi [FLAGS], for one turn:",
+            *(f"  {f'{f.name} {f.value}':<40}{f.help}" for f in flags.FLAGS.values()),
+            "\n%kimi alone shows the status. Its commands:",
+            *(f"  {c.usage:<40}{c.help}" for c in COMMANDS.values()),
+            "\nSettings: %config KimiMagics. Tools: put @kimi_nb.tool above a function.",
+        ]
+    )
+
+
+def _status(_: TurnRunner, __: str) -> None:
+    conversation, route, settings = kimi.current(), kimi.state.route, kimi.settings
+    endpoint, turns = route.endpoint, conversation.turns
+    unsent = "" if endpoint.takes_key(endpoint.url) else " (not sent to this endpoint)"
+    waiting = " (the last is unfinished)" if turns and not turns[-1].finished else ""
     rows = {
-        "mode": mode,
+        "mode": route.mode,
         "model": settings.model + (f", effort {settings.effort}" if settings.effort else ""),
-        "endpoint": endpoint.shown(url),
-        "key": key,
-        "turns": f"{len(conversation.turns)}{waiting}",
+        "endpoint": endpoint.shown,
+        "key": reword(endpoint.key_origin or "none") + unsent,
+        "turns": f"{len(turns)}{waiting}",
         "tools": brief(", ".join(conversation.tools), 200) or "none",
     }
-    return "\n".join(f"{name:<9} {value}" for name, value in rows.items())
+    show("\n".join(f"{name:<9} {value}" for name, value in rows.items()))
 
 
-def _switch_mode(name: str, path: str) -> None:
-    turns, recording = len(current().turns), mode.recording
-    getattr(modes, name)(*[path] * bool(path))
-    if mode.recording:
-        said = [f"Mode: {mode}, which holds {plural(mode.recording.exchanges, 'exchange')}."]
-    elif mode.offline:
+@contextmanager
+def _new_mode_shown() -> Iterator[None]:
+    route = kimi.state.route
+    turns, recording, scripted = len(kimi.current().turns), route.recording, len(route.script)
+    yield
+    if route.recording:
+        held = plural(route.recording.exchanges, "exchange")
+        said = [f"Mode: {route.mode}, which holds {held}."]
+    elif route.offline:
         said = ["Offline: a rule-based simulator stands in for Kimi. No key is needed."]
     else:
-        url = endpoint.base_url()
-        said = [f"Live: requests go to {endpoint.shown(url)}."]
-        if endpoint.takes_key(url) and not keys.current():
+        said = [f"Live: requests go to {route.endpoint.shown}."]
+        if route.endpoint.takes_key(route.endpoint.url) and not route.endpoint.key_origin:
             said.append("There is no key yet: run %kimi login, or set MOONSHOT_API_KEY.")
-    if recording and not mode.recording:
+    if recording and not route.recording:
         said.append(f"{recording.name} is no longer in use.")
-    if aside := turns - len(current().turns):
+    if scripted and not route.script:
+        said.append("Dropped the scripted replies.")
+    if aside := turns - len(kimi.current().turns):
         said.append(f"Set aside {plural(aside, 'simulated turn')}; %kimi undo takes that back.")
     show(" ".join(said))
 
 
-def _change(name: str, path: str) -> str:
-    conversation = current()
-    if name == "reset":
-        conversation.reset()
-        return "Started a new conversation. %kimi undo brings the old one back."
-    if name == "undo":
-        done = f"Took back {conversation.undo()}"
+def _show_turn_count(done: str) -> None:
+    turns = kimi.current().turns
+    simulated = sum(turn.simulated for turn in turns)
+    among = f", {simulated} simulated" if simulated else ""
+    show(f"{done}. The conversation has {plural(len(turns), 'turn')}{among}.")
+
+
+def _show_written(path: str) -> None:
+    show(f"Wrote {plural(len(kimi.current().turns), 'turn')} to {path}.")
+
+
+def _refuse_a_key(text: str) -> str:
+    if syntax.words(text):
+        raise KimiError(
+            "Delete the key from this cell, or it is saved. Then run %kimi login alone."
+        )
+    return ""
+
+
+@command("help", "List the flags and commands")
+def _help(_: TurnRunner, __: str) -> None:
+    show(help_text())
+
+
+@command("offline", "Use the simulator: no key, no network", "offline()")
+def _offline(_: TurnRunner, __: str) -> None:
+    with _new_mode_shown():
+        kimi.offline()
+
+
+@command("live", "Use the real service", "live()")
+def _live(_: TurnRunner, __: str) -> None:
+    with _new_mode_shown():
+        kimi.live()
+
+
+@command("login", "Enter an API key without showing it, and go live", "login()", _refuse_a_key)
+def _login(_: TurnRunner, __: str) -> None:
+    with _new_mode_shown():
+        kimi.login()
+
+
+@command("check", "Test the key, region, model, balance and widgets", "check()")
+def _check(_: TurnRunner, __: str) -> None:
+    show("\n".join(repr(replace(found, advice=reword(found.advice))) for found in kimi.check()))
+
+
+@command("history [--json]", "Show the messages that will be sent")
+def _history(_: TurnRunner, option: str) -> None:
+    if option == "--json":
+        show(json.dumps(kimi.current().messages, ensure_ascii=False, indent=2))
+    elif option:
+        raise COMMANDS["history"].misuse()
     else:
-        conversation.load(path)
-        done = f"Loaded {path}"
-    simulated = sum(turn.simulated for turn in conversation.turns)
-    among = f", {simulated} simulated" * bool(simulated)
-    return f"{done}. The conversation has {plural(len(conversation.turns), 'turn')}{among}."
+        reports.show_history(kimi.current())
 
 
-def _show_steps(argument: str) -> None:
-    from .stepper import show_stepper
+@command("undo", "Take back the last turn, re-run, reset or load", "conversation.undo()")
+def _undo(runner: TurnRunner, _: str) -> None:
+    _show_turn_count(f"Took back {kimi.current().undo()}")
+    runner.offer_pending()
 
-    conversation = current()
+
+@command("reset", "Start a new conversation", "conversation.reset()")
+def _reset(runner: TurnRunner, _: str) -> None:
+    kimi.current().reset()
+    show("Started a new conversation. %kimi undo brings the old one back.")
+    runner.offer_pending()
+
+
+@command("steps [TURN]", "Step through a turn")
+def _steps(_: TurnRunner, chosen: str) -> None:
+    conversation = kimi.current()
     count = len(conversation.turns)
-    number = syntax.positive_number(argument, "%kimi steps") if argument else count
+    number = syntax.positive_number(chosen, "%kimi steps") if chosen else count
     if not 0 < number <= count:
         fix = f"Choose from 1 to {count}." if count else "Ask something with %%kimi first."
         raise KimiError(f"There is no turn {number or 1}. {fix}")
-    turn, messages = (
-        conversation.turns[number - 1],
-        conversation.compose(conversation.turns[:number]),
-    )
+    turn = conversation.turns[number - 1]
+    messages = compose(conversation.system_prompt, conversation.turns[:number], conversation.tools)
     first = turn.opening[0] if turn.opening else turn.rounds[0].message
     show_stepper(turn, messages, next(i for i, message in enumerate(messages) if message is first))
 
 
-def _report(name: str, argument: str) -> None:
-    from ..render import reports
-
-    conversation = current()
-    match name, argument.split():
-        case "history", []:
-            reports.show_history(conversation)
-        case "history", ["--json"]:
-            messages = conversation.compose(conversation.turns)
-            print(redact(json.dumps(messages, ensure_ascii=False, indent=2)))
-        case "tools", []:
-            reports.show_tools(conversation.tools)
-        case "tools", ["--remove", tool]:
-            remove_tool(tool)
-            show(f"Removed {tool}.")
-        case "usage", []:
-            reports.show_usage(conversation)
+@command(
+    "tools [--remove NAME]",
+    "Show the registered tools, or remove one",
+    option_choices=choices.tools,
+    wording={"remove_tool(name)": "%kimi tools --remove NAME"},
+)
+def _tools(_: TurnRunner, option: str) -> None:
+    match option.split():
+        case []:
+            reports.show_tools(kimi.current().tools)
+        case ["--remove", name]:
+            kimi.remove_tool(name)
+            show(f"Removed {name}.")
         case _:
-            raise syntax.misuse(name)
+            raise COMMANDS["tools"].misuse()
+
+
+@command("usage", "Show tokens and cost")
+def _usage(_: TurnRunner, __: str) -> None:
+    reports.show_usage(kimi.current())
+
+
+@command("step", "Run the pending calls, then pause again", "conversation.step()")
+def _step(runner: TurnRunner, _: str) -> None:
+    runner.go_on(kimi.current().step)
+
+
+@command("continue", "Run the pending calls, and go on to the end", "conversation.resume()")
+def _continue(runner: TurnRunner, _: str) -> None:
+    runner.go_on(kimi.current().resume)
+
+
+@command("deny [REASON]", "Refuse the pending calls", "conversation.deny()", syntax.free_text)
+def _deny(runner: TurnRunner, reason: str) -> None:
+    runner.go_on(partial(kimi.current().deny, reason))
+
+
+@command("save PATH", "Save the conversation as JSON")
+def _save(_: TurnRunner, path: str) -> None:
+    kimi.current().save(path)
+    _show_written(path)
+
+
+@command("load PATH", "Load a saved conversation or a list of messages")
+def _load(runner: TurnRunner, path: str) -> None:
+    kimi.current().load(path)
+    _show_turn_count(f"Loaded {path}")
+    runner.offer_pending()
+
+
+@command("export PATH", "Write an .html or .md transcript")
+def _export(_: TurnRunner, path: str) -> None:
+    kimi.current().export(path)
+    _show_written(path)
+
+
+@command("record PATH", "Store replies, and reuse them for the same request")
+def _record(_: TurnRunner, path: str) -> None:
+    with _new_mode_shown():
+        kimi.record(path)
+
+
+@command("replay PATH", "Answer only from a recording")
+def _replay(_: TurnRunner, path: str) -> None:
+    with _new_mode_shown():
+        kimi.replay(path)

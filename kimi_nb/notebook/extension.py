@@ -1,61 +1,57 @@
-"""Registering the magics. Loading imports nothing heavy."""
+"""Registering the magics. This is an entry point: loading imports nothing heavy."""
 
+import sys
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from IPython.core.interactiveshell import ExecutionInfo, InteractiveShell
 from IPython.core.magic import Magics, line_cell_magic, magics_class, no_var_expand
 from traitlets import link
 
-from ..core.settings import NAMES, Settings, settings
-from ..service.route import mode
-from . import syntax
-from .completion import complete
+from ..core.settings import NAMES, Settings
+from ..service.route import default_route
+from ..system.threads import has_threads, in_thread, wait_for_result
+from .completer import add_completer
+from .executions import Executions
+from .history import watch_cells
 from .warmup import Warmup
 
 if TYPE_CHECKING:
-    from .turns import TurnRunner
+    from .front import Front
+
+
+def _import_front() -> "type[Front]":
+    from .front import Front
+
+    return Front
 
 
 @magics_class
 class KimiMagics(Magics, Settings):
-    def __init__(self, shell: InteractiveShell) -> None:
+    def __init__(self, shell: Any) -> None:
         super().__init__(shell=shell)
-        self._shell = shell
-        self._runner: TurnRunner | None = None
-        self._cell: tuple[str, int] | None = None
-        self._depth = self._executions = 0
+        route = default_route.get()
+        self._executions = Executions(shell, route)
         for name in NAMES:  # A config file wins; otherwise what Python has set stays.
-            ends: list[Any] = [(settings, name), (self, name)]
+            ends: list[Any] = [(route.settings, name), (self, name)]
             link(*(ends[::-1] if name in self.config.KimiMagics else ends))
 
-    def _before_cell(self, info: ExecutionInfo) -> None:
-        self._depth += 1
-        if self._depth == 1:  # %%capture and %run run cells within the cell.
-            self._executions += 1
-            self._cell = (info.cell_id, self._executions) if info.cell_id else None
-            # Test runners send no cell id.
-            mode.watched = bool(info.cell_id) or hasattr(self._shell, "pt_app")
-
-    def _after_cell(self, _: object) -> None:
-        self._depth = max(0, self._depth - 1)
+    @cached_property
+    def front(self) -> "Front":
+        if f"{__package__}.front" in sys.modules or not has_threads():
+            return _import_front()(self.shell)
+        # Off this thread, an interrupt cannot leave the SDK half imported. It is quicker too.
+        return wait_for_result(in_thread(_import_front))(self.shell)
 
     @line_cell_magic
     @no_var_expand
     def kimi(self, line: str, cell: str | None = None) -> None:
+        """Talk to Kimi. `%kimi help` lists the flags and commands."""
         if cell is None:
-            from .commands import run_command
-
-            run_command(*syntax.parse_command(line), self._turns)
+            self.front.command(line)
         else:
-            self._turns().ask(syntax.parse_flags(line), cell.removesuffix("\n"), self._cell)
+            self.front.ask(line, cell.removesuffix("\n"), self._executions.current)
 
-    kimi.__doc__ = syntax.help_text()
-
-    def _turns(self) -> "TurnRunner":
-        from .turns import TurnRunner
-
-        self._runner = self._runner or TurnRunner(self._shell)
-        return self._runner
+    vars(kimi)["getdoc"] = lambda: _import_front().help_text()  # What `%%kimi?` shows.
 
 
 def keep_literal(lines: list[str]) -> list[str]:
@@ -80,11 +76,11 @@ vars(keep_literal)["has_side_effects"] = True
 def install(shell: Any) -> None:
     if KimiMagics.__name__ in shell.magics_manager.registry:
         return  # A reload keeps the conversation and the settings.
-    magics, warmup = KimiMagics(shell), Warmup()
+    warmup = Warmup()
+    shell.events.register("pre_run_cell", warmup.pause)
+    magics = KimiMagics(shell)
     shell.register_magics(magics)
     shell.input_transformers_cleanup.insert(0, keep_literal)
-    shell.Completer.custom_matchers.append(complete)
-    shell.events.register("pre_run_cell", warmup.pause)
-    shell.events.register("pre_run_cell", magics._before_cell)
-    shell.events.register("post_run_cell", magics._after_cell)
+    add_completer(shell, lambda magic, before, typed: magics.front.complete(magic, before, typed))
+    watch_cells(shell)
     shell.events.register("post_run_cell", warmup.resume)

@@ -75,7 +75,7 @@ class GrowingText:
 
     def insert(self, markup: str) -> None:
         """End the text so far, and follow it with HTML."""
-        self._freeze(self._render(self._text) * bool(self._text) + markup)
+        self._freeze(self._render(self._text) + markup if self._text else markup)
         self._text = self._tail.value = ""
 
     def _freeze(self, markup: str) -> None:

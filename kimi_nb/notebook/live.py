@@ -2,18 +2,16 @@
 
 import time
 from itertools import groupby
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from ..core.draft import Draft
+from ..core.events import Event, Replied, Running, Started, Streaming, Waiting
 from ..core.turn import Call, Turn
-from ..events import Event, Replied, Running, Started, Streaming, Waiting
 from ..render import card, html, labels
 from ..render.following import FIELDS, Follower
 from ..render.plain import card_text
 from . import output
 from .growing import GrowingText
-
-if TYPE_CHECKING:
-    from ..service.stream import Draft
 
 _FASTEST, _SLOWEST = 0.1, 1.0  # Seconds between repaints.
 _EASING_CHARS = 20_000  # By this length, text is repainted at the slowest.
@@ -43,7 +41,8 @@ class _Widgets:
 class LiveView:
     """Widgets are made only once there is something to wait for."""
 
-    def __init__(self) -> None:
+    def __init__(self, reword: labels.Reword) -> None:
+        self._reword = reword
         self.turn: Turn | None = None
         self._widgets: _Widgets | None = None
         self._follower: Follower | None = None  # Of the latest reply that is not yet whole.
@@ -75,7 +74,7 @@ class LiveView:
                 rows = "".join(card.call_html(call, say, running=True) for call in calls)
                 self._paint("", rows, now=True)
 
-    def _collect(self, draft: "Draft", ended: bool) -> None:
+    def _collect(self, draft: Draft, ended: bool) -> None:
         assert self.turn
         say = labels.language(self.turn)
         self._backlog += [("html", card.call_html(call, say)) for call in self._running]
@@ -114,12 +113,12 @@ class LiveView:
         """Swap the widgets for the card, and return the card's handle."""
         turn, draft = self.turn, self._follower.draft if self._follower else None
         try:
-            shown = turn and (turn.rounds or draft)
-            bundle = (
-                (card_text(turn, draft), card.card_html(turn, draft)) if turn and shown else None
-            )
+            if turn is None or not (turn.rounds or draft):
+                return None
+            text = card_text(turn, draft, self._reword)
+            markup = card.card_html(turn, draft, self._reword)
         finally:
             if self._widgets:
                 self._widgets.stage.close()
         seconds = round(time.monotonic() - self._began, 2)
-        return output.show(*bundle, {"seconds": seconds}) if bundle else None
+        return output.show(text, markup, {"seconds": seconds})

@@ -5,7 +5,7 @@ from typing import Any
 from IPython.core.getipython import get_ipython
 from IPython.display import display
 
-from ..core.text import printable
+from ..system.secrets import printable
 
 _WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 
@@ -40,7 +40,7 @@ class Stage:
         self._handle: Any = None
         # Each widget would otherwise open a layout and a style of its own.
         self._layout = self.layout(margin="0", min_width="0", flex="0 0 auto")
-        self._style = self.make(ipywidgets.widgets.widget_string.HTMLMathStyle)
+        self._style = self.make(ipywidgets.HTMLMath.style.klass)
 
     def make(self, kind: Any, *arguments: Any, name: str = "", **options: Any) -> Any:
         if issubclass(kind, self.kinds.DOMWidget):

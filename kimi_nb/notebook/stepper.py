@@ -3,8 +3,9 @@
 from collections import deque
 from itertools import pairwise
 
+from ..core.messages import Json
 from ..core.text import Say
-from ..core.turn import Json, Turn
+from ..core.turn import Turn
 from ..render import card, html, labels
 from ..render.messages import message_rows
 from ..render.steps import Actor, Step, actor_name, hop, steps_fold, steps_of
@@ -41,8 +42,9 @@ _alive: deque[output.Stage] = deque()
 
 
 def _diagram(step: Step, say: Say) -> str:
-    route = [step.source, *["code"] * ("code" not in (step.source, step.target)), step.target]
-    route = route if step.source != step.target else route[:1]
+    route: list[Actor] = list(dict.fromkeys([step.source, step.target]))
+    if len(route) == 2 and "code" not in route:  # Everything passes through your code.
+        route.insert(1, "code")
     lit, shapes = list(pairwise(route)), []
     for ends, (x, y, angle) in _ARROWS.items():
         length = 38 if angle % 180 else 44

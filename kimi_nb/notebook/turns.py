@@ -1,30 +1,31 @@
 """Running a turn from a cell or a button: show it, then hand over its results."""
 
-import keyword
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial, reduce
-from importlib import import_module
+from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from .. import attach
-from ..api.conversation import current
-from ..core.errors import KimiError, Paused
-from ..core.text import suggestion
-from ..core.turn import Turn
-from ..events import Watcher
+from ..api.default import current
+from ..api.turn import Turn
+from ..core import turn as core
+from ..core.errors import Interrupted, KimiError, Paused
+from ..core.events import Watcher
 from ..render.card import card_html
-from ..render.plain import TerminalView, card_text
+from ..render.labels import Reword
+from ..render.plain import card_text
 from ..system.secrets import redact
-from ..system.threads import in_thread, outcome
-from . import output, syntax
+from . import output
 from .buttons import Buttons
+from .executions import Execution
+from .flags import Order
 from .live import LiveView
+from .terminal import TerminalView
+
+Action = Callable[[Watcher], Turn]
 
 
-@dataclass
+@dataclass(frozen=True)
 class _Delivery:
     """What the cell asked to have done with the answer, whenever that comes."""
 
@@ -33,83 +34,74 @@ class _Delivery:
 
 
 class TurnRunner:
-    def __init__(self, shell: Any) -> None:
-        self._shell = shell
-        self._deliveries: WeakKeyDictionary[Turn, _Delivery] = WeakKeyDictionary()
-        self._buttons = Buttons(shell, partial(self.go_on, by_button=True))
+    def __init__(self, shell: Any, reword: Reword) -> None:
+        self._shell, self._reword = shell, reword
+        self._deliveries: WeakKeyDictionary[core.Turn, _Delivery] = WeakKeyDictionary()
+        self._asked_in: WeakKeyDictionary[core.Turn, Execution] = WeakKeyDictionary()
+        self._buttons = Buttons(shell, self._go_on_by_button)
 
-    def ask(self, flags: list[tuple[str, str]], prompt: str, cell: tuple[str, int] | None) -> None:
-        given = dict(flags)
-        variable = given.get("--out")
-        if variable and (not variable.isidentifier() or keyword.iskeyword(variable)):
-            raise KimiError(
-                f"--out takes a variable name such as answer, not {syntax.shown(variable)}."
-            )
-        ask = partial(
-            current().ask,
-            prompt,
-            model=given.get("--model"),
-            effort=given.get("--effort"),
-            tool_choice=given.get("--tool-choice", "auto"),
-            step="--step" in given,
-            attach=list(filter(None, (self._attachment(*flag) for flag in flags))),
-            schema=self._look_up(given["--schema"]) if "--schema" in given else None,
-            _cell=cell,
-            _append="--append" in given,
-        )
-        self._drive(lambda view: ask(on_event=view), _Delivery(variable, "--code" in given))
+    def ask(self, prompt: str, order: Order, execution: Execution | None) -> None:
+        replace = self._turn_of_last_run(execution) if execution and not order.append else None
+        options = {**order.options, "attach": order.attachments, "replace": replace}
+        if order.dry_run:
+            request = current().dry_run(prompt, **options)
+            output.show(repr(request), request._repr_html_())
+            return
+        ask = partial(current().ask, prompt, **options)
+        delivery = _Delivery(order.variable, order.code)
+        self._drive(lambda view: ask(on_event=view), delivery, execution)
 
-    def go_on(self, command: str, reason: str, by_button: bool = False) -> None:
-        conversation = current()
-        delivery = self._deliveries.get(conversation.unfinished(), _Delivery())
-        actions: dict[str, Callable[[Watcher], Turn]] = {
-            "step": conversation.step,
-            "continue": conversation.resume,
-            "deny": partial(conversation.deny, reason),
-        }
-        # Only a cell's reply can carry a new cell to the browser.
-        self._drive(actions[command], _Delivery(delivery.variable) if by_button else delivery)
-        if by_button and delivery.code:
-            output.show(
-                "A button cannot add a cell. kimi_nb.current().turns[-1].code has the code."
-            )
+    def go_on(self, action: Action) -> None:
+        self._drive(action, self._waiting_delivery())
 
     def offer_pending(self) -> None:
         """After the turns changed: show what `%kimi continue` would now approve."""
         self._buttons.withdraw()
         for turn in current().turns[-1:]:
             if turn.pending:
-                self._buttons.offer(turn, output.show(card_text(turn), card_html(turn)))
+                text, html = (
+                    card_text(turn, None, self._reword),
+                    card_html(turn, None, self._reword),
+                )
+                self._buttons.offer(turn, output.show(text, html))
 
-    def _attachment(self, flag: str, value: str) -> attach.Attachment | None:
-        match flag:
-            case "--var":
-                return attach.var(value, self._look_up(value))
-            case "--file":
-                return attach.file(value)
-            case "--error":
-                return attach.error()
-            case "--cells":
-                return attach.cells(syntax.positive_number(value, flag))
-        return None
+    def _turn_of_last_run(self, execution: Execution) -> Turn | None:
+        """The first turn of this cell's previous run, unless this run has taken one already."""
+        first = last_run = None
+        for turn in current().turns:
+            run = self._asked_in.get(turn)
+            if run and run.cell_id == execution.cell_id and run != last_run:
+                first, last_run = turn, run
+        return None if last_run == execution else first
 
-    def _look_up(self, dotted: str) -> Any:
-        name, *attributes = dotted.split(".")
-        namespace = self._shell.user_ns
+    def _waiting_delivery(self) -> _Delivery:
+        turns = current().turns
+        return self._deliveries.get(turns[-1], _Delivery()) if turns else _Delivery()
+
+    def _go_on_by_button(self, action: Action) -> None:
+        """A click has no cell to fail, and only a cell's reply can carry a new cell."""
+        delivery = self._waiting_delivery()
         try:
-            return reduce(getattr, attributes, namespace[name])
-        except (KeyError, AttributeError):
-            hint = suggestion(dotted, namespace) or " Run the cell that defines it first."
-            raise KimiError(f"There is no variable {syntax.shown(dotted)}.{hint}") from None
+            self._drive(action, _Delivery(delivery.variable))
+        except Paused:
+            return  # The new buttons say so.
+        except (KimiError, Interrupted) as error:
+            output.show(f"{error.problem} {self._reword(error.advice)}")
+            return
+        if delivery.code:
+            output.show(
+                "A button cannot add a cell. kimi_nb.current().turns[-1].code has the code."
+            )
 
-    def _drive(self, action: Callable[[Watcher], Turn], delivery: _Delivery) -> None:
-        if "kimi_nb.core.engine" not in sys.modules:
-            # Off this thread, an interrupt cannot leave the SDK half imported. It is quicker too.
-            outcome(in_thread(partial(import_module, "kimi_nb.core.engine")))
-        view = LiveView() if output.in_kernel() else TerminalView()
+    def _drive(
+        self, action: Action, delivery: _Delivery, execution: Execution | None = None
+    ) -> None:
+        view = LiveView(self._reword) if output.in_kernel() else TerminalView(self._reword)
         try:
             turn = action(view)
         finally:
+            if view.turn and execution:
+                self._asked_in[view.turn] = execution
             card = view.finish()
             if view.turn and view.turn.rounds:
                 self._buttons.withdraw()
@@ -120,7 +112,9 @@ class TurnRunner:
         if turn.finished:
             self._deliver(turn, delivery)
         elif delivery.variable:
-            raise Paused(f"Paused: {delivery.variable} is set when the turn finishes.", turn)
+            paused = Paused(f"Paused: {delivery.variable} is set when the turn finishes.")
+            paused.turn = turn
+            raise paused
 
     def _deliver(self, turn: Turn, delivery: _Delivery) -> None:
         if delivery.variable:

@@ -7,14 +7,17 @@ from functools import partial
 from importlib import import_module
 from threading import Event, Thread
 
+from ..system.threads import has_threads
+
 _GRACE_SECONDS = 0.05  # Under Run All the next cell comes at once, and should not wait for us.
 
 
-def _open_clients() -> None:
-    from ..service import client, transport
+def _prime_clients() -> None:
+    from ..service import network, sdk
+    from ..service.route import Route
 
-    client._own_client()
-    transport.network()
+    sdk.for_users(Route)
+    network.client()
 
 
 def _prime_markdown() -> None:
@@ -23,15 +26,11 @@ def _prime_markdown() -> None:
     markdown.render("```python\npass\n```")
 
 
-_MODULES = (
-    "kimi_nb.core.engine",
-    "kimi_nb.notebook.turns",
-    "kimi_nb.notebook.commands",
-    "ipywidgets",
-)
+# These may change nothing but time. Whatever one reads now, a later cell can still change.
 STEPS: list[Callable[[], object]] = [
-    *(partial(import_module, name) for name in _MODULES),
-    _open_clients,
+    partial(import_module, "kimi_nb.notebook.front"),
+    partial(import_module, "ipywidgets"),
+    _prime_clients,
     _prime_markdown,
 ]
 
@@ -43,7 +42,7 @@ class Warmup:
         self._thread: Thread | None = None
 
     def resume(self, _: object) -> None:
-        if self._steps and not self._thread:
+        if self._steps and not self._thread and has_threads():
             self._paused.clear()
             self._thread = Thread(target=self._work, daemon=True)
             self._thread.start()

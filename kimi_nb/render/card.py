@@ -1,15 +1,13 @@
 """The saved card: ordinary HTML that needs no kernel, script or trust, and never varies."""
 
 from html import escape
-from typing import TYPE_CHECKING
 
+from ..core.draft import Draft
+from ..core.messages import Json, text_of
 from ..core.text import Say, brief
-from ..core.turn import Call, Json, Round, Turn, text_of
+from ..core.turn import Call, Round, Turn
 from . import html, labels, markdown
 from .steps import steps_fold
-
-if TYPE_CHECKING:
-    from ..service.stream import Draft
 
 THOUGHTS = f"white-space:pre-wrap;opacity:.78;{html.SCROLL}"
 _IMAGES = tuple(f"data:image/{kind};base64," for kind in ("png", "jpeg", "gif", "webp"))
@@ -55,7 +53,7 @@ def _attachment_html(label: str, part: Json, say: Say) -> str:
     )
 
 
-def _unfinished_html(draft: "Draft", say: Say) -> str:
+def _unfinished_html(draft: Draft, say: Say) -> str:
     reasoning, content = draft.text("reasoning_content"), draft.text("content")
     if not (reasoning or content):
         return ""
@@ -70,10 +68,10 @@ def source_pills(turn: Turn, say: Say) -> str:
     return "".join(f"{html.pill(source, html.AMBER)} " for source in labels.sources(turn, say))
 
 
-def card_html(turn: Turn, draft: "Draft | None" = None) -> str:
+def card_html(turn: Turn, draft: Draft | None = None, reword: labels.Reword = str) -> str:
     """`draft` is a reply that broke off: it is shown, though it is not part of the turn."""
     say = labels.language(turn)
-    parts = [html.notice(note) for note in turn.notes]
+    parts = [html.notice(reword(note)) for note in turn.notes]
     if turn.attached:
         attached = zip(turn.attached, turn.opening[-1]["content"], strict=False)
         parts += [_attachment_html(label, part, say) for label, part in attached]
@@ -82,10 +80,12 @@ def card_html(turn: Turn, draft: "Draft | None" = None) -> str:
         parts.append(_unfinished_html(draft, say))
     if turn.pending:
         hint = say(
-            "Paused. %kimi step runs one round, %kimi continue goes on, %kimi deny refuses.",
-            "已暂停。%kimi step 执行一轮，%kimi continue 继续到底，%kimi deny 拒绝。",
+            "Paused. conversation.step() runs one round, conversation.resume() goes on, "
+            "conversation.deny() refuses.",
+            "已暂停。conversation.step() 执行一轮，conversation.resume() 继续到底，"
+            "conversation.deny() 拒绝。",
         )
-        parts.append(html.notice(hint))
+        parts.append(html.notice(reword(hint)))
     footer = source_pills(turn, say) + html.quiet(labels.footer(turn, say))
     steps = steps_fold(turn) if turn.calls else ""
     parts.append(html.div(steps + footer, f"margin-top:6px;padding-top:4px;border-top:{html.LINE}"))

@@ -1,9 +1,13 @@
 """A conversation as one self-contained HTML or Markdown file."""
 
+from collections.abc import Sequence
+
 from ..core.errors import KimiError
-from ..core.text import fenced, language_of, printable
-from ..core.turn import Turn, text_of
+from ..core.messages import text_of
+from ..core.text import fenced, language_of
+from ..core.turn import Turn
 from ..system import files
+from ..system.secrets import printable
 from . import card, html, labels, markdown
 
 _MARK = "<!-- A kimi_nb transcript -->"
@@ -18,7 +22,7 @@ body{{max-width:52em;margin:2em auto;padding:0 1em;font:15px system-ui,sans-seri
 """
 
 
-def export(turns: list[Turn], system: str, path: files.StrPath) -> None:
+def export(turns: Sequence[Turn], system: str, path: files.StrPath) -> None:
     located = files.locate(path)
     writer = {".html": _as_html, ".htm": _as_html, ".md": _as_markdown}.get(located.suffix.lower())
     if writer is None:
@@ -31,20 +35,22 @@ def _said(turn: Turn) -> str:
     return "\n\n".join([*map(text_of, turn.opening[:-1]), turn.prompt])
 
 
-def _as_html(turns: list[Turn], system: str) -> str:
+def _as_html(turns: Sequence[Turn], system: str) -> str:
     bubble = (
         "margin:1.4em 0 .5em;padding:8px 14px;border-radius:10px;white-space:pre-wrap;"
         f"overflow-wrap:anywhere;background-color:rgba({html.BLUE},.13)"
     )
-    parts = [html.fold(html.quiet("System prompt"), html.pre(system))] * bool(system)
+    parts = [html.fold(html.quiet("System prompt"), html.pre(system))] if system else []
     parts += [html.div(html.prose(_said(turn)), bubble) + card.card_html(turn) for turn in turns]
     return _PAGE + "\n".join(parts) + "\n</body></html>\n"
 
 
-def _as_markdown(turns: list[Turn], system: str) -> str:
+def _as_markdown(turns: Sequence[Turn], system: str) -> str:
     """Only an answer is left as Markdown, and only if nothing in it can act."""
     say = language_of("")
-    parts = [_MARK, "# Kimi conversation", *["**System prompt**", fenced(system)] * bool(system)]
+    parts = [_MARK, "# Kimi conversation"]
+    if system:
+        parts += ["**System prompt**", fenced(system)]
     for turn in turns:
         parts += [f"## Turn {turn.number}", "**You**", fenced(_said(turn))]
         if turn.attached:
@@ -53,12 +59,14 @@ def _as_markdown(turns: list[Turn], system: str) -> str:
                 fenced(text_of({"content": turn.opening[-1]["content"][:-1]})),
             ]
         for round in turn.rounds:
-            parts += ["**Reasoning**", fenced(round.reasoning)] * bool(round.reasoning)
+            if round.reasoning:
+                parts += ["**Reasoning**", fenced(round.reasoning)]
             if text := printable(text_of(round.message)):
                 parts += ["**Kimi**", text if markdown.is_inert(text) else fenced(text)]
             for call in round.calls:
                 parts += [f"**Call** ({labels.status(call, say)[0]})"]
                 parts += [fenced(f"{call.name}({call.arguments})")]
-                parts += ["**Result**", fenced(call.result)] * bool(call.reply)
+                if call.reply:
+                    parts += ["**Result**", fenced(call.result)]
         parts.append(fenced(" · ".join([*labels.sources(turn, say), labels.footer(turn, say)])))
     return printable("\n\n".join(parts)) + "\n"

@@ -1,18 +1,14 @@
 """Following a draft as it grows."""
 
-from typing import TYPE_CHECKING
-
+from ..core.draft import Draft
 from ..core.text import rejoined
 from ..system.secrets import redact, unfinished_key
-
-if TYPE_CHECKING:
-    from ..service.stream import Draft
 
 FIELDS = ("reasoning_content", "content")
 
 
 class Follower:
-    def __init__(self, draft: "Draft") -> None:
+    def __init__(self, draft: Draft) -> None:
         self.draft = draft
         self._taken = dict.fromkeys(FIELDS, 0)
         self._held = dict.fromkeys(FIELDS, "")

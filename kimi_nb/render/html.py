@@ -6,7 +6,8 @@ That means inline styles only, inherited text colour, and translucent background
 import json
 from html import escape
 
-from ..core.text import as_object, printable, shorten
+from ..core.text import as_object, shorten
+from ..system.secrets import printable
 
 BLUE, GREEN, AMBER, RED, VIOLET = "59,130,246", "22,163,74", "217,119,6", "225,70,70", "150,100,240"
 GREY = "128,128,128"
@@ -34,9 +35,13 @@ def prose(text: str) -> str:
     return literal(text).replace("$", "<span>$</span>").replace("\\", "<span>\\</span>")
 
 
+def _attributes(values: dict[str, str]) -> str:
+    """Those that are not empty. The values are ours, and need no escaping."""
+    return "".join(f' {name}="{value}"' for name, value in values.items() if value)
+
+
 def div(inner: str, style: str = "", name: str = "") -> str:
-    attributes = f' class="{name}"' * bool(name) + f' style="{style}"' * bool(style)
-    return f"<div{attributes}>{inner}</div>"
+    return f"<div{_attributes({'class': name, 'style': style})}>{inner}</div>"
 
 
 def quiet(text: str) -> str:
@@ -75,9 +80,9 @@ def notice(text: str, colour: str = AMBER) -> str:
 
 
 def fold(summary: str, body: str, name: str = "", is_open: bool = False, group: str = "") -> str:
-    attributes = f' class="{name}"' * bool(name) + f' name="{group}"' * bool(group)
+    attributes = _attributes({"class": name, "name": group}) + (" open" if is_open else "")
     return (
-        f'<details{attributes}{" open" * is_open} style="margin:3px 0">'
+        f'<details{attributes} style="margin:3px 0">'
         f'<summary style="cursor:pointer;display:list-item">{summary}</summary>'
         f"{div(body, 'margin:2px 0 6px 14px') if body else ''}</details>"
     )

@@ -1,11 +1,15 @@
 """Wording that the HTML and plain-text views share."""
 
 import json
+from collections.abc import Callable
 
 from ..core.text import Say, as_object, brief, language_of
 from ..core.turn import Call, Turn, Usage
 from ..service import models
 from . import html
+
+# Turns advice that names Python into a front end's own words. `str` leaves it as it is.
+Reword = Callable[[str], str]
 
 _STATUSES = {
     "pending": ("waiting", "等待中", html.AMBER),
@@ -26,8 +30,10 @@ def status(call: Call, say: Say) -> tuple[str, str]:
     """The words, and their colour."""
     english, chinese, colour = _STATUSES[call.status]
     words = [say(english, chinese)]
-    words += [say("edited", "参数已修改")] * (call.edited is not None)
-    words += [say("result cut", "结果已截断")] * call.cut
+    if call.edited is not None:
+        words.append(say("edited", "参数已修改"))
+    if call.cut:
+        words.append(say("result cut", "结果已截断"))
     return ", ".join(words), colour
 
 
@@ -40,11 +46,18 @@ def signature(call: Call) -> str:
 
 
 def sources(turn: Turn, say: Say) -> list[str]:
-    return [say("simulated", "模拟")] * turn.simulated + [say("replayed", "回放")] * turn.replayed
+    found = []
+    if turn.simulated:
+        found.append(say("simulated", "模拟"))
+    if turn.replayed:
+        found.append(say("replayed", "回放"))
+    return found
 
 
 def percent(share: float) -> str:
-    return "<0.1%" if 0 < share < 0.001 else f"{share:.1%}" if share < 0.1 else f"{share:.0%}"
+    if 0 < share < 0.001:
+        return "<0.1%"
+    return f"{share:.1%}" if share < 0.1 else f"{share:.0%}"
 
 
 def dollars(amount: float) -> str:
@@ -73,6 +86,6 @@ def footer(turn: Turn, say: Say) -> str:
         )
         if share := models.context_share(turn.model, turn.usages[-1]):
             parts.append(say("{} of context", "上下文 {}").format(percent(share)))
-        if cost := models.cost(turn.model, turn.billed):
+        if cost := models.cost(turn.model, turn.billed, turn.settings):
             parts.append(f"≈ {dollars(cost)}")
     return " · ".join(parts)

@@ -8,7 +8,7 @@ from typing import Any
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from ..core.text import printable
+from ..system.secrets import printable
 from . import html, tex
 from .dialect import build_parser
 from .highlight import highlighted

@@ -1,7 +1,7 @@
 """The `messages` list, with each call visibly paired with its result."""
 
+from ..core.messages import Json, text_of
 from ..core.text import Say, brief, plural
-from ..core.turn import Json, text_of
 from . import html
 
 _ROLE_COLOURS = {"user": html.BLUE, "assistant": html.VIOLET, "tool": html.GREEN}
@@ -37,22 +37,22 @@ def _row(index: int, message: Json, marks: list[tuple[str, str]], new: str) -> s
     summary = [
         html.quiet(str(index)),
         html.pill(message["role"], _ROLE_COLOURS.get(message["role"], html.GREY)),
-        *[html.pill("reasoning_content")] * ("reasoning_content" in message),
-        *(html.pill(*mark) for mark in marks),
-        html.quiet(_gist(message)),
     ]
+    if "reasoning_content" in message:
+        summary.append(html.pill("reasoning_content"))
+    summary += [*(html.pill(*mark) for mark in marks), html.quiet(_gist(message))]
     if new:
         summary.insert(0, f'<b style="float:right;color:rgb({html.BLUE})">{new}</b>')
     look = f"background-color:rgba({html.BLUE},.12)" if new else ""
     return html.div(
         html.fold(" ".join(summary), html.pre(html.pretty(message), _RAW_CHARS)),
         f"padding:1px 6px;border-radius:6px;{look}",
-        "kimi-message" + " kimi-new" * bool(new),
+        "kimi-message kimi-new" if new else "kimi-message",
     )
 
 
 def messages_text(messages: list[Json], first: int) -> str:
-    lines = [plural(first, "earlier message")] * bool(first)
+    lines = [plural(first, "earlier message")] if first else []
     for index, message in enumerate(messages[first:], first):
         calls = [f"→ {call['id']}" for call in message.get("tool_calls") or []]
         answered = [f"← {message['tool_call_id']}"] if "tool_call_id" in message else []

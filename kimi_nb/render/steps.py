@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from typing import Literal
 from zlib import crc32
 
+from ..core.messages import text_of
 from ..core.text import Say, brief
-from ..core.turn import Call, Turn, text_of
+from ..core.turn import Call, Turn
 from . import html, labels
 
 Actor = Literal["you", "code", "model", "tool"]

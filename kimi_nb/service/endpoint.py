@@ -3,23 +3,69 @@
 import os
 from urllib.parse import SplitResult, urlsplit
 
-from ..core.errors import KimiError
-from ..core.settings import settings
-from ..system import secrets as keys
+from ..core.errors import ApiKeyError, KimiError
+from ..core.settings import Settings
+from ..system import secrets
 
 REGIONS = ("https://api.moonshot.ai/v1", "https://api.moonshot.cn/v1")
 
 
-def _from_environment() -> str:
+class Endpoint:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self._entered_key = ""
+        self._entered_for = ""  # The address that came with the key, if any.
+        self._entered_by = ""
+
+    @property
+    def url(self) -> str:
+        chosen = self.settings.base_url.strip()
+        url = (chosen or _environment_url() or REGIONS[0]).rstrip("/")
+        if _origin(url) is None:
+            name = "base_url" if chosen else "MOONSHOT_BASE_URL"
+            raise KimiError(f"{name} is not a web address.", f"Write it like {REGIONS[0]}.")
+        return url
+
+    @property
+    def shown(self) -> str:
+        """Without a password or a query."""
+        parts = urlsplit(self.url)
+        host = parts.netloc.rpartition("@")[2]
+        return SplitResult(parts.scheme, host, parts.path, "", "").geturl()
+
+    @property
+    def key_origin(self) -> str:
+        """Where the key came from, or "" if there is none."""
+        return self._entered_by or ("MOONSHOT_API_KEY" if secrets.environment_key() else "")
+
+    def enter_key(self, text: str, origin: str, url: str = "") -> None:
+        if len(text.split()) != 1 or not text.isascii() or not (key := secrets.remember(text)):
+            raise ApiKeyError("That is not a key.", f"Give {origin} only the sk-… text.")
+        self._entered_key, self._entered_by, self._entered_for = key, origin, url
+
+    def takes_key(self, url: str) -> bool:
+        if _origin(url) in map(_origin, REGIONS):
+            return True
+        return _is_below(url, _environment_url()) or _is_below(url, self._entered_for)
+
+    def authorization(self, url: str) -> dict[str, str]:
+        if not self.takes_key(url):
+            return {}
+        key = self._entered_key or secrets.environment_key()
+        if not key:
+            raise ApiKeyError(
+                "There is no API key, so nothing was sent.",
+                "Set MOONSHOT_API_KEY, run login(), or run offline() to use the simulator.",
+            )
+        if not (key.isascii() and key.isprintable()):
+            raise ApiKeyError(
+                f"The key from {self.key_origin} has characters that no key has.", "Copy it again."
+            )
+        return {"Authorization": f"Bearer {key}"}
+
+
+def _environment_url() -> str:
     return os.environ.get("MOONSHOT_BASE_URL", "").strip()
-
-
-def base_url() -> str:
-    url = (settings.base_url.strip() or _from_environment() or REGIONS[0]).rstrip("/")
-    if _origin(url) is None:
-        name = "KimiMagics.base_url" if settings.base_url else "MOONSHOT_BASE_URL"
-        raise KimiError(f"{name} is not a web address. Write it like {REGIONS[0]}.")
-    return url
 
 
 def _origin(url: str) -> tuple[str, str, int] | None:
@@ -32,29 +78,7 @@ def _origin(url: str) -> tuple[str, str, int] | None:
     return (parts.scheme, parts.hostname, port) if usable and parts.hostname and port else None
 
 
-def takes_key(url: str) -> bool:
-    if _origin(url) in map(_origin, REGIONS):
-        return True
-    named = _from_environment()
-    below = f"{urlsplit(url).path}/".startswith(urlsplit(named).path.rstrip("/") + "/")
-    return bool(named) and _origin(url) == _origin(named) and below
-
-
-def authorization(url: str) -> dict[str, str]:
-    if not takes_key(url):
-        return {}
-    key = keys.current()
-    if not key:
-        raise KimiError(
-            "There is no API key, so nothing was sent. Set MOONSHOT_API_KEY, run %kimi login, "
-            "or run %kimi offline to use the simulator."
-        )
-    if not (key.isascii() and key.isprintable()):
-        raise KimiError("MOONSHOT_API_KEY has characters that no key has. Copy the key again.")
-    return {"Authorization": f"Bearer {key}"}
-
-
-def shown(url: str) -> str:
-    """Without a password or a query."""
-    parts = urlsplit(url)
-    return SplitResult(parts.scheme, parts.netloc.rpartition("@")[2], parts.path, "", "").geturl()
+def _is_below(url: str, base: str) -> bool:
+    if _origin(base) is None or _origin(url) != _origin(base):
+        return False
+    return f"{urlsplit(url).path}/".startswith(urlsplit(base).path.rstrip("/") + "/")

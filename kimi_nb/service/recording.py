@@ -6,26 +6,26 @@ before it, and a line holds only the links that are new, so the file grows linea
 
 import json
 import re
-from collections.abc import Callable, Iterator
-from contextlib import closing, suppress
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
 from hashlib import blake2b
 from itertools import takewhile
 from threading import Lock
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import httpx2
 from pydantic import BaseModel, ValidationError
 from pydantic_core import from_json, to_json
 
 from ..core.errors import KimiError
+from ..core.messages import Json, text_of
 from ..core.text import brief
-from ..core.turn import Json, text_of
 from ..system import files
 from ..system.secrets import redact
-from .failures import VIA
-from .stream import Draft
-from .transport import REPLAYED, SIMULATED
-from .wire import completion_response
+from .tap import Reply, tapped
+from .wire import REPLAYED, SIMULATED, VIA, completion_response, is_chat
 
 FORMAT = "kimi-nb-recording"
 VERSION = 1
@@ -33,28 +33,48 @@ LIMIT_MB = 1000
 _INCIDENTAL = ("messages", "stream", "stream_options", "prompt_cache_key")
 
 Send = Callable[[httpx2.Request], httpx2.Response]
-Chain = list[tuple[str, Any]]  # Each link's id and value.
 
 
-class _Reply(BaseModel):
-    message: Json
-    finish_reason: str
-    usage: Json | None
+@dataclass(frozen=True)
+class _Link:
+    id: str
+    before: str  # The id of the link before it.
+    value: Json
 
 
-class _Weather(BaseModel):
+class _Key(NamedTuple):
+    request: str
+    settings: str
+    simulated: bool
+
+
+@dataclass(frozen=True)
+class _Found:
+    reply: Json
+    simulated: bool
+
+
+@dataclass(frozen=True)
+class Slot:
+    """A request's place in a recording: the reply that it has, or the way to store one."""
+
+    replayed: httpx2.Response | None = None
+    recording: Callable[[httpx2.Response], httpx2.Response] = lambda response: response
+
+
+class _Weather(BaseModel, defer_build=True):
     status: Literal[200, 400]
     body: Json
 
 
-class _Entry(BaseModel):
+class _Entry(BaseModel, defer_build=True):
     """`request` is a weather URL, or the id of a chain's last link."""
 
     request: str
     settings: str = ""
     simulated: bool
     links: list[tuple[str, str, Json]] = []  # Id, the id before it, value.
-    reply: _Reply | _Weather
+    reply: Reply | _Weather
 
 
 class Recording:
@@ -62,7 +82,7 @@ class Recording:
         located = files.locate(path)
         self.name, self.read_only = str(located), read_only
         self._path = located.absolute()  # The user may %cd.
-        self._replies: dict[tuple[str, str, bool], Json] = {}
+        self._replies: dict[_Key, Json] = {}
         self._links: dict[str, Json] = {}
         self._after: dict[str, list[str]] = {}
         self._lock = Lock()
@@ -86,7 +106,7 @@ class Recording:
         with suppress(ValueError):
             header = json.loads(line)
         if not isinstance(header, dict) or header.get("format") != FORMAT:
-            raise KimiError(f"{self.name} is not a file from %kimi record. Name another file.")
+            raise KimiError(f"{self.name} is not a recording.", "Name another file.")
         if header.get("version") != VERSION:
             raise KimiError(f"{self.name} is from a newer kimi-nb. Upgrade to use it.")
 
@@ -94,7 +114,7 @@ class Recording:
         for link, before, value in entry.links:
             self._links[link] = value
             self._after.setdefault(before, []).append(link)
-        key = (entry.request, entry.settings, entry.simulated)
+        key = _Key(entry.request, entry.settings, entry.simulated)
         self._replies.setdefault(key, entry.reply.model_dump())
 
     def _store(self, entry: _Entry) -> None:
@@ -107,17 +127,17 @@ class Recording:
             file.write(f"\n{redact(entry.model_dump_json())}")
             self._index(entry)
 
-    def _find(self, request: str, settings: str, simulated: bool) -> tuple[Json, bool] | None:
+    def _find(self, request: str, settings: str, simulated: bool) -> _Found | None:
         """While recording, a simulated reply must not stand in for a real one."""
         for source in (False, True) if self.read_only else (simulated,):
-            if reply := self._replies.get((request, settings, source)):
-                return reply, source
+            if reply := self._replies.get(_Key(request, settings, source)):
+                return _Found(reply, source)
         return None
 
     def weather(self, request: httpx2.Request, send: Send, simulated: bool) -> httpx2.Response:
         url = str(request.url)
         if found := self._find(url, "", simulated):
-            return httpx2.Response(found[0]["status"], json=found[0]["body"])
+            return httpx2.Response(found.reply["status"], json=found.reply["body"])
         if self.read_only:
             raise KimiError(f"{self.name} has no reply for {url}. Ask for a recorded place.")
         response = send(request)
@@ -129,56 +149,48 @@ class Recording:
             self._store(_Entry(request=url, simulated=simulated, reply=reply))
         return response
 
-    def chat(self, request: httpx2.Request, send: Send, simulated: bool) -> httpx2.Response:
-        if not request.url.path.endswith("/chat/completions"):
+    def chat(self, request: httpx2.Request, simulated: bool) -> Slot:
+        if not is_chat(request):
             if self.read_only:
-                raise KimiError("A recording holds only chat replies. %kimi live asks the service.")
-            return send(request)
+                raise KimiError("A recording holds only chat replies.", "live() asks the service.")
+            return Slot()
         body = from_json(request.content)
         options = {name: value for name, value in body.items() if name not in _INCIDENTAL}
-        settings, messages = _chain("settings", [options]), _chain("", body["messages"])
-        last = messages[-1][0] if messages else ""
-        if found := self._find(last, settings[0][0], simulated):
-            return _replayed(body, *found)
+        [settings], messages = _chain("settings", [options]), _chain("", body["messages"])
+        last = messages[-1].id if messages else ""
+        if found := self._find(last, settings.id, simulated):
+            return Slot(replayed=_replayed(body, found))
         if self.read_only:
+            difference = self._difference(options, messages)
             raise KimiError(
-                f"{self.name} has no reply for this request: {self._difference(options, messages)}."
-                " Ask what was recorded, or use %kimi live or %kimi offline."
+                f"{self.name} has no reply for this request: {difference}.",
+                "Ask what was recorded, or use live() or offline().",
             )
 
-        def keep(reply: _Reply) -> None:
-            links = self._new_links("settings", settings) + self._new_links("", messages)
+        def keep(reply: Reply) -> None:
+            new = [link for link in [settings, *messages] if link.id not in self._links]
+            links = [(link.id, link.before, link.value) for link in new]
             self._store(
                 _Entry(
                     request=last,
-                    settings=settings[0][0],
+                    settings=settings.id,
                     simulated=simulated,
                     links=links,
                     reply=reply,
                 )
             )
 
-        response = send(request)
-        return (
-            _tapped(response, bool(body.get("stream")), keep) if response.is_success else response
-        )
+        return Slot(recording=partial(tapped, streamed=bool(body.get("stream")), keep=keep))
 
-    def _new_links(self, root: str, chain: Chain) -> list[tuple[str, str, Json]]:
-        befores = [root, *(link for link, _ in chain)]
-        return [
-            (link, befores[i], v) for i, (link, v) in enumerate(chain) if link not in self._links
-        ]
-
-    def _difference(self, options: Json, messages: Chain) -> str:
-        before = ""
-        for number, (link, message) in enumerate(messages, 1):
-            if link not in self._links:
-                recorded = [self._links[other] for other in self._after.get(before, [])]
-                return f"message {number} ({message.get('role')}) {_contrast(message, recorded)}"
-            before = link
-        for request, settings, _ in self._replies:
-            if request == before:
-                recorded_options = self._links.get(settings, {})
+    def _difference(self, options: Json, messages: list[_Link]) -> str:
+        for number, link in enumerate(messages, 1):
+            if link.id not in self._links:
+                recorded = [self._links[other] for other in self._after.get(link.before, [])]
+                contrast = _contrast(link.value, recorded)
+                return f"message {number} ({link.value.get('role')}) {contrast}"
+        for key in self._replies:
+            if messages and key.request == messages[-1].id:
+                recorded_options = self._links.get(key.settings, {})
                 names = sorted(options.keys() | recorded_options.keys())
                 changed = [n for n in names if options.get(n) != recorded_options.get(n)]
                 return "; ".join(
@@ -187,12 +199,13 @@ class Recording:
         return "it stops earlier than the recorded ones"
 
 
-def _chain(root: str, values: list[Any]) -> Chain:
+def _chain(before: str, values: list[Json]) -> list[_Link]:
     chain = []
     for value in values:
         canonical = redact(json.dumps(value, sort_keys=True))
-        root = blake2b(f"{root}{canonical}".encode(), digest_size=12).hexdigest()
-        chain.append((root, value))
+        digest = blake2b(f"{before}{canonical}".encode(), digest_size=12).hexdigest()
+        chain.append(_Link(digest, before, value))
+        before = digest
     return chain
 
 
@@ -215,50 +228,13 @@ def _contrast(value: Any, recorded: list[Any]) -> str:
     return f"is “{lead}{brief(ours[start:])}”, but “{lead}{brief(theirs[start:])}” was recorded"
 
 
-def _replayed(request: Json, reply: Json, simulated: bool) -> httpx2.Response:
-    delta = dict(reply["message"])
+def _replayed(request: Json, found: _Found) -> httpx2.Response:
+    delta = dict(found.reply["message"])
     if delta.get("tool_calls"):
         delta["tool_calls"] = [{"index": i, **call} for i, call in enumerate(delta["tool_calls"])]
-    response = completion_response(request, reply, [delta], "replayed" + "-simulator" * simulated)
+    fingerprint = "replayed-simulator" if found.simulated else "replayed"
+    response = completion_response(request, found.reply, [delta], fingerprint)
     response.headers.update({VIA: "The recording", REPLAYED: "1"})
-    if simulated:
+    if found.simulated:
         response.headers[SIMULATED] = "1"
     return response
-
-
-def _tapped(
-    response: httpx2.Response, streamed: bool, keep: Callable[[_Reply], None]
-) -> httpx2.Response:
-    """The same response, which hands its reply to `keep` once it has arrived whole."""
-
-    def body() -> Iterator[bytes]:
-        received, reply, tail = bytearray(), None, b""
-        with closing(response):
-            for piece in response.iter_bytes():
-                received += piece
-                tail = tail[-8:] + piece
-                # The SDK stops reading at [DONE], so the reply must be kept before that passes.
-                if streamed and not reply and tail.rstrip().endswith(b"[DONE]"):
-                    reply = _whole_reply(bytes(received), streamed)
-                    if reply:
-                        keep(reply)
-                yield piece
-        if not reply and (reply := _whole_reply(bytes(received), streamed)):
-            keep(reply)
-
-    headers = {k: v for k, v in response.headers.items() if not k.startswith("content-")}
-    headers["content-type"] = response.headers.get("content-type", "")
-    return httpx2.Response(response.status_code, headers=headers, content=body())
-
-
-def _whole_reply(received: bytes, streamed: bool) -> _Reply | None:
-    try:
-        if not streamed:
-            completion = from_json(received)
-            return _Reply(**completion["choices"][0] | {"usage": completion.get("usage")})
-        draft = Draft()
-        draft.read([received])
-        message = draft.message()
-    except (KimiError, ValueError, LookupError, TypeError):
-        return None
-    return _Reply(message=message, finish_reason=str(draft.finish_reason), usage=draft.raw_usage)

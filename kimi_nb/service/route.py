@@ -1,18 +1,39 @@
-"""Where requests go at this moment. Transports read it at each request."""
+"""Where one Kimi's requests go. Transports read it at each request."""
 
-from contextvars import ContextVar
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from collections import deque
+from typing import TYPE_CHECKING, Any, Protocol
 
-if TYPE_CHECKING:
+from ..core.settings import CheckedSettings, Settings
+from ..system.default import Default
+from .endpoint import Endpoint
+
+if TYPE_CHECKING:  # Slow to import, and `%load_ext` needs this module for the settings.
+    import httpx2
+
     from .recording import Recording
 
 
-@dataclass
-class Mode:
-    offline: bool = False
-    recording: "Recording | None" = None
-    watched: bool = False  # A person is looking at the running cell.
+class StandIn(Protocol):
+    """The simulator, as transports see it."""
+
+    city_count: int
+
+    def chat(self, request: "httpx2.Request", shown: bool) -> "httpx2.Response": ...
+    def weather(self, request: "httpx2.Request") -> "httpx2.Response": ...
+
+
+class Route:
+    def __init__(self) -> None:
+        self.settings: Settings = CheckedSettings()
+        self.endpoint = Endpoint(self.settings)
+        self.simulator: StandIn | None = None  # Set while offline.
+        self.recording: Recording | None = None
+        self.script: deque[Any] = deque()  # The simulator's next replies.
+        self.watched = False  # A person is looking at the running cell.
+
+    @property
+    def offline(self) -> bool:
+        return self.simulator is not None
 
     @property
     def replaying(self) -> bool:
@@ -22,13 +43,14 @@ class Mode:
     def live(self) -> bool:
         return not (self.offline or self.replaying)
 
-    def __str__(self) -> str:
+    @property
+    def mode(self) -> str:
         if self.recording and self.replaying:
             return f"replaying {self.recording.name}"
         source = "offline (simulator)" if self.offline else "live"
         return f"{source}, recording to {self.recording.name}" if self.recording else source
 
 
-mode = Mode()
-# Set for a request that shows nothing until it ends, where a watchable pace is only a wait.
-unseen = ContextVar("unseen", default=False)
+default_route = Default(Route())
+# While a Kimi runs its tools, this is its route, for tools that make requests of their own.
+tool_route: Default[Route | None] = Default(None)

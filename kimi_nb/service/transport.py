@@ -1,67 +1,114 @@
 """The one seam under the SDK: each request goes to the network, the simulator or a recording."""
 
-from functools import cache
+import logging
+from collections.abc import Callable
 
 import httpx2
 
+from ..core.errors import KimiError
 from ..system.secrets import redact_ids
-from . import endpoint
-from .failures import VIA
-from .route import mode
+from . import network
+from .route import Route
+from .wire import SIMULATED, VIA, is_chat
 
-SIMULATED = "x-kimi-nb-simulated"
-REPLAYED = "x-kimi-nb-replayed"
+PLACEHOLDER_KEY = "added-by-kimi-nb"  # The real one is added here, where it may go.
 
-
-@cache
-def network() -> httpx2.Client:
-    """A client, not a bare transport, so that proxy variables apply. It follows no redirect."""
-    return httpx2.Client(limits=httpx2.Limits(keepalive_expiry=120))
+_log = logging.getLogger(__name__)
 
 
-class KimiTransport(httpx2.BaseTransport):
-    def __init__(self, built_for: str) -> None:
+class KimiTransport(httpx2.BaseTransport, httpx2.AsyncBaseTransport):
+    """`shown` says whether replies appear as they stream, so that a simulated pace is of use."""
+
+    def __init__(self, route: Callable[[], Route], built_for: str, shown: bool = True) -> None:
+        self._route, self._shown = route, shown
         self._built_for = f"{httpx2.URL(built_for)}/"
 
     def handle_request(self, request: httpx2.Request) -> httpx2.Response:
-        url = str(request.url)
+        request.read()
+        exchange = self._exchange(request)
+        if response := exchange.local_response(self._shown):
+            return response
+        response = network.client().send(exchange.outgoing(), stream=True)
+        if not response.is_success:
+            response.read()
+        return exchange.incoming(response)
+
+    async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
+        await request.aread()
+        exchange = self._exchange(request)
+        if response := exchange.local_response(self._shown):
+            return response
+        client = await network.async_client()
+        response = await client.send(exchange.outgoing(), stream=True)
+        if not response.is_success:
+            await response.aread()
+        return exchange.incoming(response)
+
+    def _exchange(self, request: httpx2.Request) -> "_Exchange":
+        route, url = self._route(), str(request.url)
         if url.startswith(self._built_for):  # The endpoint may have changed since.
-            url = f"{endpoint.base_url()}/{url.removeprefix(self._built_for)}"
-        # Fresh headers: the SDK's own can be set by OPENAI_* variables.
-        kind = request.headers.get("content-type", "")
-        headers = {
-            "Host": httpx2.URL(url).netloc.decode(),
-            "Content-Type": kind if kind.startswith("multipart/") else "application/json",
-            "Accept-Encoding": "identity",  # Compression would hold chunks back.
-            "User-Agent": "kimi-nb",
-        }
-        request = httpx2.Request(
+            url = f"{route.endpoint.url}/{url.removeprefix(self._built_for)}"
+        headers = [pair for pair in request.headers.multi_items() if _is_wanted(*pair)]
+        addressed = httpx2.Request(
             request.method,
             url,
             headers=headers,
-            content=request.read() or None,
+            content=request.content or None,
             extensions=request.extensions,
         )
-        if mode.recording:
-            return mode.recording.chat(request, _send, mode.offline)
-        return _send(request)
+        return _Exchange(route, addressed)
 
 
-def _send(request: httpx2.Request) -> httpx2.Response:
-    if mode.offline:
-        from ..simulator.server import respond
+def _is_wanted(name: str, value: str) -> bool:
+    rewritten = name in ("host", "content-length", "transfer-encoding")
+    return not (rewritten or name.startswith("x-stainless-") or PLACEHOLDER_KEY in value)
 
-        response = respond(request)
+
+class _Exchange:
+    """All of one request but the waiting, which differs between blocking and async callers."""
+
+    def __init__(self, route: Route, request: httpx2.Request) -> None:
+        self._route, self._request = route, request
+        self._simulator = route.simulator
+        self._slot = route.recording and route.recording.chat(request, route.offline)
+
+    def local_response(self, shown: bool) -> httpx2.Response | None:
+        if self._slot and self._slot.replayed:
+            return self._logged(self._slot.replayed)
+        if self._simulator is None:
+            return None
+        response = self._simulator.chat(self._request, shown)
         response.headers.update({VIA: "The simulator", SIMULATED: "1"})
+        return self._recorded(response)
+
+    def outgoing(self) -> httpx2.Request:
+        request = self._request
+        if self._route.script and is_chat(request):
+            raise KimiError(
+                "Scripted replies are waiting, but the mode is live, so nothing was sent.",
+                "Run offline() to use them, or live() to drop them.",
+            )
+        if "authorization" not in request.headers:
+            request.headers.update(self._route.endpoint.authorization(str(request.url)))
+        return request
+
+    def incoming(self, response: httpx2.Response) -> httpx2.Response:
+        if not response.is_success:  # Error bodies hold account ids, and SDK errors print them.
+            kept = {
+                k: v for k, v in response.headers.items() if k in ("content-type", "retry-after")
+            }
+            response = httpx2.Response(
+                response.status_code, headers=kept, content=redact_ids(response.text).encode()
+            )
+        response.headers[VIA] = self._request.url.netloc.decode()
+        return self._recorded(response)
+
+    def _recorded(self, response: httpx2.Response) -> httpx2.Response:
+        if self._slot and response.is_success:
+            response = self._slot.recording(response)
+        return self._logged(response)
+
+    def _logged(self, response: httpx2.Response) -> httpx2.Response:
+        size = len(self._request.content)
+        _log.debug("%s answered %d to %d bytes", response.headers[VIA], response.status_code, size)
         return response
-    url = str(request.url)
-    request.headers.update(endpoint.authorization(url))
-    response = network().send(request, stream=True)
-    if not response.is_success:  # Error bodies hold account ids, and SDK errors print them.
-        response.read()
-        kept = {k: v for k, v in response.headers.items() if k in ("content-type", "retry-after")}
-        response = httpx2.Response(
-            response.status_code, headers=kept, content=redact_ids(response.text).encode()
-        )
-    response.headers[VIA] = request.url.netloc.decode()
-    return response

@@ -1,15 +1,44 @@
 """Writing replies in the service's format, for the simulator and for recordings."""
 
-from collections.abc import Iterable, Iterator
+import asyncio
+import time
+from collections.abc import AsyncIterator, Iterable, Iterator
 
 import httpx2
 from pydantic_core import to_json
 
-from ..core.turn import Json
+from ..core.messages import Json
+
+# The transport's notes on a response.
+VIA = "x-kimi-nb-via"  # Who really answered.
+SIMULATED = "x-kimi-nb-simulated"
+REPLAYED = "x-kimi-nb-replayed"
+
+
+def is_chat(request: httpx2.Request) -> bool:
+    return request.url.path.endswith("/chat/completions")
+
+
+class _Events(httpx2.SyncByteStream, httpx2.AsyncByteStream):
+    def __init__(self, paced: Iterable[bytes], ending: bytes, delay: float) -> None:
+        self._paced, self._ending, self._delay = paced, ending, delay
+
+    def __iter__(self) -> Iterator[bytes]:
+        for event in self._paced:
+            yield event
+            if self._delay:
+                time.sleep(self._delay)
+        yield self._ending
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        for event in self._paced:
+            yield event
+            await asyncio.sleep(self._delay)
+        yield self._ending
 
 
 def completion_response(
-    request: Json, reply: Json, deltas: Iterable[Json], fingerprint: str
+    request: Json, reply: Json, deltas: Iterable[Json], fingerprint: str, delay: float = 0
 ) -> httpx2.Response:
     """`reply` holds message, finish_reason and usage; `deltas` is its message in pieces."""
     head = {
@@ -24,18 +53,13 @@ def completion_response(
         choice = {"index": 0, "message": reply["message"], "finish_reason": finish_reason}
         return httpx2.Response(200, json={**head, "choices": [choice], "usage": usage})
 
-    def chunks() -> Iterator[Json]:
-        for delta in deltas:
-            yield {"choices": [{"index": 0, "delta": delta, "finish_reason": None}]}
-        yield {
-            "choices": [{"index": 0, "delta": {}, "finish_reason": finish_reason, "usage": usage}]
-        }
-        if (request.get("stream_options") or {}).get("include_usage"):
-            yield {"choices": [], "usage": usage}
+    def event(chunk: Json) -> bytes:
+        return b"data: " + to_json(head | chunk) + b"\n\n"
 
-    def events() -> Iterator[bytes]:
-        for chunk in chunks():
-            yield b"data: " + to_json(head | chunk) + b"\n\n"
-        yield b"data: [DONE]\n\n"
-
-    return httpx2.Response(200, headers={"content-type": "text/event-stream"}, content=events())
+    paced = (event({"choices": [{"index": 0, "delta": d, "finish_reason": None}]}) for d in deltas)
+    last = {"index": 0, "delta": {}, "finish_reason": finish_reason, "usage": usage}
+    ending = event({"choices": [last]})
+    if (request.get("stream_options") or {}).get("include_usage"):
+        ending += event({"choices": [], "usage": usage})
+    body = _Events(paced, ending + b"data: [DONE]\n\n", delay)
+    return httpx2.Response(200, headers={"content-type": "text/event-stream"}, stream=body)

@@ -1,4 +1,4 @@
-"""A small, rule-based stand-in for Kimi. `%kimi offline` puts it under the SDK."""
+"""A small, rule-based stand-in for Kimi. Offline, it answers from under the SDK."""
 
 from .scripts import call, script
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import product
 from typing import Any
 
-from ..core.turn import Json
+from ..core.messages import Json
 from ..tools import search
 from .questions import BY_NAME, WEATHER, Question
 
@@ -50,7 +50,8 @@ class Unfillable(Exception):
 
 def search_query(question: Question) -> str:
     extra = [words for term, words in _GLOSSARY.items() if re.search(term, question.topic)]
-    return " ".join([question.topic, *extra, *["weather 天气"] * question.about_weather])
+    weather = ["weather 天气"] if question.about_weather else []
+    return " ".join([question.topic, *extra, *weather])
 
 
 def is_weather_tool(function: Json) -> bool:

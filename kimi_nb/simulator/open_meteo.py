@@ -1,13 +1,13 @@
 """A stand-in for Open-Meteo, with made-up, fixed weather in the service's own shape."""
 
 import csv
-import unicodedata
 from importlib.resources import files
 from math import dist
 
 import httpx2
 
-from ..core.turn import Json
+from ..core.messages import Json
+from ..core.text import bare_name
 
 LABEL = "Made-up sample data, not a real forecast"
 DAILY = (
@@ -27,11 +27,6 @@ _PLACES = list(
     )
 )
 CITIES = [place for place in _PLACES if place["population"]]
-
-
-def bare_name(name: str) -> str:
-    """Xi'an, Xī’ān and xian are one name."""
-    return "".join(filter(str.isalpha, unicodedata.normalize("NFKD", name))).casefold()
 
 
 def respond(request: httpx2.Request) -> httpx2.Response:

@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ..core.turn import Json, text_of
+from ..core import pairing
+from ..core.messages import Json, text_of
+from ..core.request import CHOICES
 from ..service.models import PRICES
-from ..tools.registry import CHOICES, NAME_PATTERN
 from ..tools.subset import RESERVED_PROPERTIES
+from ..tools.tool import NAME_PATTERN
 
 _FIXED = {"temperature": 1, "top_p": 0.95, "n": 1, "presence_penalty": 0, "frequency_penalty": 0}
 
@@ -46,26 +48,18 @@ def _check_options(request: Json) -> None:
 def _check_messages(messages: list[Json]) -> None:
     if not messages:
         raise Refused("Invalid request: messages must not be empty")
-    unanswered: list[str] = []
-    for index, message in enumerate(messages):
-        role = message["role"]
-        if not isinstance(message.get("content"), str | list | None):
-            raise Refused(f"Invalid request: the content of message {index} must be a string")
-        if role == "tool":
-            if message.get("tool_call_id") not in unanswered:
-                raise Refused("Invalid request: tool_call_id  is not found")
-            unanswered.remove(message["tool_call_id"])
-            continue
-        _require_answers(unanswered)
-        if role not in ("system", "user", "assistant"):
-            raise Refused(f"Invalid request: unknown role '{role}'")
-        if not (text_of(message) or message.get("tool_calls") or message.get("tools")):
+    fault = pairing.first_fault(messages)
+    for index, message in enumerate(messages[: fault.index] if fault else messages):
+        _check_message(index, message)
+    match fault:
+        case pairing.Orphan():
+            raise Refused("Invalid request: tool_call_id  is not found")
+        case pairing.Unanswered(ids=ids):
             raise Refused(
-                f"Invalid request: the message at position {index} with role '{role}' "
-                "must not be empty"
+                "Invalid request: an assistant message with 'tool_calls' must be followed by tool "
+                "messages responding to each 'tool_call_id'. The following tool_call_ids did not "
+                f"have response messages: {', '.join(ids)}"
             )
-        unanswered = [call["id"] for call in message.get("tool_calls") or []]
-    _require_answers(unanswered)
     for index, message in enumerate(messages):
         if message["role"] == "assistant" and message.get("reasoning_content") is None:
             kind = "assistant tool call" if message.get("tool_calls") else "assistant"
@@ -75,12 +69,16 @@ def _check_messages(messages: list[Json]) -> None:
             )
 
 
-def _require_answers(unanswered: list[str]) -> None:
-    if unanswered:
+def _check_message(index: int, message: Json) -> None:
+    role = message["role"]
+    if not isinstance(message.get("content"), str | list | None):
+        raise Refused(f"Invalid request: the content of message {index} must be a string")
+    if role not in ("system", "user", "assistant", "tool"):
+        raise Refused(f"Invalid request: unknown role '{role}'")
+    filled = text_of(message) or message.get("tool_calls") or message.get("tools")
+    if not filled and role != "tool":
         raise Refused(
-            "Invalid request: an assistant message with 'tool_calls' must be followed by tool "
-            "messages responding to each 'tool_call_id'. The following tool_call_ids did not "
-            f"have response messages: {', '.join(unanswered)}"
+            f"Invalid request: the message at position {index} with role '{role}' must not be empty"
         )
 
 
@@ -129,5 +127,7 @@ def schema_faults(schema: Any) -> Iterator[str]:
     for name in properties.keys() & RESERVED_PROPERTIES:
         yield f"a property cannot be named '{name}'"
     children = [*properties.values(), *schema.get("$defs", {}).values(), *schema.get("anyOf", [])]
-    for child in children + [schema.get("items")] * ("items" in schema):
+    if "items" in schema:
+        children.append(schema["items"])
+    for child in children:
         yield from schema_faults(child)

@@ -2,14 +2,14 @@
 
 import re
 
+from ..core.messages import Json, text_of
 from ..core.text import Say, as_object, brief, language_of
-from ..core.turn import Json, text_of
 from ..tools import search
-from . import choosing, scripts
+from . import choosing
 from .protocol import offered_functions
 from .questions import OTHER_DAY, understand
 from .reporting import Outcome, comparison, report
-from .scripts import ToolCall, call
+from .scripts import Scripted, ToolCall, call
 
 _REMEMBERED_MESSAGES = 100
 _READ_CHARS = 1000
@@ -17,9 +17,8 @@ _READ_CHARS = 1000
 Plan = tuple[str, str | list[ToolCall]]  # The reasoning; then the answer, or the calls.
 
 
-def reply_to(request: Json) -> Json:
-    if scripts.queue:
-        scripted = scripts.queue.popleft()
+def reply_to(request: Json, scripted: Scripted | None) -> Json:
+    if scripted is not None:
         if isinstance(scripted, dict):
             return {"role": "assistant", "content": "", "reasoning_content": ""} | scripted
         calls = [scripted] if isinstance(scripted, ToolCall) else scripted
@@ -55,7 +54,7 @@ def _outcomes(messages: list[Json]) -> list[Outcome]:
         functions |= {c["id"]: c["function"] for c in message.get("tool_calls") or []}
         if function := functions.get(message.get("tool_call_id")):
             arguments = as_object(function.get("arguments") or "")
-            outcomes.append(Outcome(function["name"], arguments, text_of(message)))
+            outcomes.append(Outcome.of(function["name"], arguments, text_of(message)))
     return outcomes
 
 
@@ -216,10 +215,10 @@ class _Thinker:
             self.say(
                 "I am a rule-based simulator, not Kimi. I understand greetings, today's and "
                 "tomorrow's weather, and plain requests for your tools. For anything else, run "
-                "`%kimi login`, or set `MOONSHOT_API_KEY` and run `%kimi live`.",
+                "`kimi_nb.login()`, or set `MOONSHOT_API_KEY` and run `kimi_nb.live()`.",
                 "我是基于规则的模拟器，不是 Kimi。我只懂问候、今明两天的天气，"
                 "以及对工具的简单请求。"
-                "其他问题请运行 `%kimi login`，"
-                "或者设置 `MOONSHOT_API_KEY` 后运行 `%kimi live`。",
+                "其他问题请运行 `kimi_nb.login()`，"
+                "或者设置 `MOONSHOT_API_KEY` 后运行 `kimi_nb.live()`。",
             ),
         )

@@ -26,12 +26,14 @@ class Outcome:
     name: str
     arguments: dict[str, Any]
     result: str
+    facts: dict[str, Any]
 
-    def __post_init__(self) -> None:
-        if preface := _PREFACE.match(self.result):
-            self.result = self.result[preface.end() :]
-            self.arguments = as_object(preface[1]) if preface[1] else self.arguments
-        self.facts = dict(_leaves(as_object(self.result)))
+    @classmethod
+    def of(cls, name: str, arguments: dict[str, Any], result: str) -> "Outcome":
+        if preface := _PREFACE.match(result):
+            result = result[preface.end() :]
+            arguments = as_object(preface[1]) if preface[1] else arguments
+        return cls(name, arguments, result, dict(_leaves(as_object(result))))
 
     @property
     def failure(self) -> str:

@@ -1,11 +1,12 @@
 """Replies that a teacher or a test hands to the simulator."""
 
 import json
-from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..core.errors import KimiError
-from ..core.turn import Json
+from ..core.messages import Json
+from ..service.route import Route, default_route
 
 
 @dataclass(frozen=True)
@@ -15,7 +16,6 @@ class ToolCall:
 
 
 Scripted = str | ToolCall | list[ToolCall] | Json
-queue: deque[Scripted] = deque()
 
 
 def call(name: str, text: str | None = None, /, **arguments: object) -> ToolCall:
@@ -28,9 +28,13 @@ def script(*replies: Scripted) -> None:
 
     A reply is an answer, a `call(…)`, a list of calls, or a whole assistant message.
     """
+    set_script(default_route.get(), replies)
+
+
+def set_script(route: Route, replies: Sequence[Scripted]) -> None:
     for reply in replies:
         calls = isinstance(reply, list) and all(isinstance(item, ToolCall) for item in reply)
         if not calls and not isinstance(reply, str | ToolCall | dict):
             raise KimiError("A scripted reply is text, call(…), a list of calls, or a message.")
-    queue.clear()
-    queue.extend(replies)
+    route.script.clear()
+    route.script.extend(replies)

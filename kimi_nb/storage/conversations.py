@@ -2,15 +2,21 @@
 
 import json
 from dataclasses import dataclass
-from typing import Any, Literal
+from functools import cache
+from typing import Any, Generic, Literal
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic_core import to_json
 
+from ..core import pairing
 from ..core.errors import KimiError
-from ..core.settings import settings
-from ..core.turn import Json, Round, Turn, text_of
+from ..core.messages import Json, text_of
+from ..core.settings import Settings
+from ..core.turn import Round, Turn
+from ..core.validation import problems
 from ..system import files
-from ..tools.signature import problems
+from ..system.secrets import admit
+from .record import StoredTurn, T, revived, stored
 
 FORMAT = "kimi-nb-conversation"
 VERSION = 1
@@ -18,32 +24,38 @@ LIMIT_MB = 1000
 
 
 @dataclass
-class Saved:
+class Saved(Generic[T]):
     system: str
     cache_key: str
-    turns: list[Turn]
+    turns: list[T]
 
 
-class _Part(BaseModel):
+class _File(BaseModel, defer_build=True):
+    system: str
+    cache_key: str
+    turns: list[StoredTurn]
+
+
+class _Part(BaseModel, defer_build=True):
     type: str
     text: str = ""
 
 
-class _Function(BaseModel):
+class _Function(BaseModel, defer_build=True):
     name: str
     arguments: str | None = None
 
 
-class _Called(BaseModel):
+class _Called(BaseModel, defer_build=True):
     id: str
     function: _Function
 
 
-class _Declared(BaseModel):
+class _Declared(BaseModel, defer_build=True):
     function: _Function
 
 
-class _Message(BaseModel):
+class _Message(BaseModel, defer_build=True):
     """Only checks the shape: what is kept is the file's own dict."""
 
     role: Literal["system", "developer", "user", "assistant", "tool"]
@@ -53,13 +65,20 @@ class _Message(BaseModel):
     tools: list[_Declared] | None = None
 
 
-_SAVED = TypeAdapter(Saved)
-_MESSAGES = TypeAdapter(list[_Message])
+@cache
+def _message_list() -> TypeAdapter[list[_Message]]:
+    return TypeAdapter(list[_Message])
 
 
-def save(saved: Saved, path: files.StrPath) -> None:
-    document = {"format": FORMAT, "version": VERSION, **_SAVED.dump_python(saved)}
-    text = TypeAdapter(Json).dump_json(document, indent=1).decode()
+def save(saved: Saved[T], path: files.StrPath) -> None:
+    document = {
+        "format": FORMAT,
+        "version": VERSION,
+        "system": saved.system,
+        "cache_key": saved.cache_key,
+        "turns": [stored(turn) for turn in saved.turns],
+    }
+    text = to_json(document, indent=1, inf_nan_mode="null").decode()
     files.write_own(files.locate(path), text + "\n", _is_ours, "a conversation that we can read")
 
 
@@ -71,13 +90,15 @@ def _is_ours(head: bytes) -> bool:
     )
 
 
-def load(path: files.StrPath) -> Saved:
+def load(path: files.StrPath, kind: type[T], settings: Settings) -> Saved[T]:
+    """The turns are made as `kind`, and follow `settings`."""
     located = files.locate(path)
     try:
         document = json.loads(files.read_bytes(located, LIMIT_MB))
         if isinstance(document, dict) and "format" not in document:
             document = document.get("messages")
-        return _from_messages(document) if isinstance(document, list) else _from_file(document)
+        read = _from_messages if isinstance(document, list) else _from_file
+        return read(document, kind, settings)
     except ValidationError as error:
         cause = f"it is damaged ({problems(error)})"
     except UnicodeError:
@@ -89,68 +110,81 @@ def load(path: files.StrPath) -> Saved:
     raise KimiError(f"Cannot load {located}: {cause}. The conversation is unchanged.")
 
 
-def _from_file(document: Any) -> Saved:
+def _from_file(document: Any, kind: type[T], settings: Settings) -> Saved[T]:
     if not isinstance(document, dict) or document["format"] != FORMAT:
-        raise ValueError("it is neither a file from %kimi save nor a list of messages")
+        raise ValueError("it is neither a saved conversation nor a list of messages")
     if document.get("version") != VERSION:
         raise ValueError(f"it has format version {document.get('version')}; upgrade kimi-nb")
-    saved = _SAVED.validate_python(document)
-    for turn, written in zip(saved.turns, document["turns"], strict=True):
-        if "rounds" not in written:
-            raise ValueError(f"it is damaged (turn {turn.number} has lost its replies)")
-        _check_turn(turn)
-    return saved
+    file = _File.model_validate(document)
+    turns = [revived(record, kind, settings) for record in file.turns]
+    for turn in turns:
+        _check_messages([*turn.opening, *(m for round in turn.rounds for m in round.messages())])
+        if not _is_sound(turn):
+            raise ValueError(f"it is damaged (the parts of turn {turn.number} do not match)")
+    return Saved(file.system, file.cache_key, turns)
 
 
-def _check_turn(turn: Turn) -> None:
-    _check_messages([*turn.opening, *(m for round in turn.rounds for m in round.messages())])
+def _is_sound(turn: Turn) -> bool:
     parts = turn.opening[-1].get("content") if turn.opening else None
-    sound = all(message["role"] not in ("assistant", "tool") for message in turn.opening)
-    sound &= not turn.attached or (isinstance(parts, list) and len(parts) > len(turn.attached))
-    sound &= bool(turn.opening or turn.rounds)
-    for round in turn.rounds:
-        asked = [(c.id, c.name, c.arguments) for c in Round.of(round.message).calls]
-        sound &= asked == [(c.id, c.name, c.arguments) for c in round.calls]
-        sound &= round.message["role"] == "assistant"
-        for call in round.calls:
-            waiting = call.status == "pending" and round is turn.rounds[-1]
-            sound &= call.reply.get("tool_call_id") == call.id if call.reply else waiting
-    if not sound:
-        raise ValueError(f"it is damaged (the parts of turn {turn.number} do not match)")
+    if turn.attached and not (isinstance(parts, list) and len(parts) > len(turn.attached)):
+        return False
+    if any(message["role"] in ("assistant", "tool") for message in turn.opening):
+        return False
+    rounds_match = all(_matches(round, round is turn.rounds[-1]) for round in turn.rounds)
+    return rounds_match and bool(turn.opening or turn.rounds)
+
+
+def _matches(round: Round, is_last: bool) -> bool:
+    """Whether the stored calls are the message's own, each holding its own result."""
+    asked = [(c.id, c.name, c.arguments) for c in Round.of(round.message, admit).calls]
+    if asked != [(c.id, c.name, c.arguments) for c in round.calls]:
+        return False
+    return round.message["role"] == "assistant" and all(
+        call.reply.get("tool_call_id") == call.id
+        if call.reply
+        else is_last and call.status == "pending"
+        for call in round.calls
+    )
 
 
 def _check_messages(messages: list[Json]) -> None:
-    _MESSAGES.validate_python(messages)
+    _message_list().validate_python(messages)
     for number, message in enumerate(messages, 1):
         filled = text_of(message).strip() or message.get("tool_calls") or message.get("tools")
         if not filled and message["role"] != "tool":
             raise ValueError(f"message {number} ({message['role']}) is empty; remove it")
 
 
-def _from_messages(messages: list[Json]) -> Saved:
+def _check_pairing(messages: list[Json]) -> None:
+    match pairing.first_fault(messages):
+        case pairing.Orphan(index):
+            raise ValueError(f"message {index + 1} answers no call; check its tool_call_id")
+        case pairing.Unanswered(index, ids) if index < len(messages):  # The last may still wait.
+            raise ValueError(f"call {ids[0]} has no result; add its tool message")
+
+
+def _from_messages(messages: list[Json], kind: type[T], settings: Settings) -> Saved[T]:
     _check_messages(messages)
-    saved = Saved("", "", [])
+    _check_pairing(messages)
+    saved: Saved[T] = Saved("", "", [])
     for index, message in enumerate(messages):
         turn = saved.turns[-1] if saved.turns else None
         calls = turn.rounds[-1].calls if turn and turn.rounds else []
-        waiting = turn.pending if turn else []
         if message["role"] == "tool":
-            call = next((c for c in waiting if c.id == message.get("tool_call_id")), None)
-            if call is None:
-                raise ValueError(f"message {index + 1} answers no call; check its tool_call_id")
+            call = next(c for c in calls if c.id == message["tool_call_id"] and not c.reply)
             call.reply, call.status = message, "done"
-        elif waiting:
-            raise ValueError(f"call {waiting[0].id} has no result; add its tool message")
         elif message.get("tools") and calls:
             calls[-1].found += [tool["function"]["name"] for tool in message["tools"]]
         elif index == 0 and message["role"] == "system" and set(message) == {"role", "content"}:
             saved.system = text_of(message)
         else:
             if turn is None or (turn.rounds and message["role"] != "assistant"):
-                turn = Turn([], settings.model, number=len(saved.turns) + 1, earlier=index)
+                turn = kind(
+                    [], settings.model, settings, number=len(saved.turns) + 1, earlier=index
+                )
                 saved.turns.append(turn)
             if message["role"] == "assistant":
-                turn.rounds.append(Round.of(message))
+                turn.rounds.append(Round.of(message, admit))
             else:
                 turn.opening.append(message)
     return saved

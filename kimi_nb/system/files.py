@@ -24,7 +24,7 @@ def explained(path: Path) -> Iterator[None]:
     except FileNotFoundError:
         missing = path if path.parent.is_dir() else path.parent
         raise KimiError(
-            f"{missing} does not exist. Check the path; %pwd shows its start."
+            f"{missing} does not exist.", "Check the path; os.getcwd() shows its start."
         ) from None
     except OSError as error:
         raise KimiError(f"Cannot use {path}: {error.strerror}. Choose another path.") from None

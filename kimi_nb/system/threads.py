@@ -1,15 +1,22 @@
-"""Work off the main thread, which stays free to paint and to take an interrupt."""
+"""Work off the asking thread, which stays free to paint and to take an interrupt."""
 
-import asyncio
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable
 from concurrent.futures import Future, wait
 from contextvars import copy_context
-from functools import cache
 from threading import Thread
-from typing import Any, TypeVar
+from typing import TypeVar
 
 T = TypeVar("T")
 TICK_SECONDS = 0.05
+
+
+def has_threads() -> bool:
+    """Python in a browser has the module, but cannot start one."""
+    try:
+        Thread(daemon=True).start()
+    except RuntimeError:
+        return False
+    return True
 
 
 def in_thread(work: Callable[[], T]) -> Future[T]:
@@ -28,19 +35,7 @@ def in_thread(work: Callable[[], T]) -> Future[T]:
     return future
 
 
-@cache
-def _event_loop() -> asyncio.AbstractEventLoop:
-    loop = asyncio.new_event_loop()
-    Thread(target=loop.run_forever, daemon=True).start()
-    return loop
-
-
-def in_event_loop(work: Coroutine[Any, Any, T]) -> Future[T]:
-    """One lasting loop, so that an async tool's connections survive between calls."""
-    return asyncio.run_coroutine_threadsafe(work, _event_loop())
-
-
-def outcome(future: Future[T], tick: Callable[[], None] = lambda: None) -> T:
+def wait_for_result(future: Future[T], tick: Callable[[], None] = lambda: None) -> T:
     """Wait in short slices: Windows cannot interrupt one long wait."""
     while not wait([future], TICK_SECONDS).done:
         tick()

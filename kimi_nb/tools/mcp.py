@@ -6,31 +6,34 @@ import re
 import sys
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future, wait
+from contextlib import suppress
+from importlib.util import find_spec
 from typing import Any, Self
 
 from ..core.errors import KimiError
 from ..core.text import brief, plural
-from ..system.threads import in_event_loop, outcome
-from .registry import Tool, make_tool, shared
-
-try:
-    import mcp
-except ImportError:
-    raise KimiError('MCP needs its extra: pip install ".[mcp]" in the kimi_nb folder.') from None
+from ..system.loops import LoopThread
+from ..system.threads import wait_for_result
+from .registry import Registry
+from .tool import Tool, make_tool
 
 _CONNECT_SECONDS = 60
 _CLOSE_SECONDS = 10
-_open: dict[tuple[str, ...], "McpServer"] = {}
 
 
 class McpServer:
     """A connection. `close()`, the end of a `with` block or the kernel's exit shuts it down."""
 
-    def __init__(self, target: Any) -> None:
+    def __init__(self, target: Any, registry: Registry) -> None:
         self.tools: list[Tool] = []
-        self._connected: Future[tuple[mcp.Client, list[Any]]] = Future()
+        self._registry = registry
+        self._client: Any = None
+        self._listed: Future[list[Any]] = Future()
         self._stop: Future[None] = Future()
-        self._serving = in_event_loop(self._serve(target))
+        self._thread = LoopThread()  # Its own, so that any driver can call it, and none block it.
+        self._serving = asyncio.run_coroutine_threadsafe(self._serve(target), self._thread.loop)
+        self._serving.add_done_callback(lambda _: self._thread.stop())
+        atexit.register(self.close)
 
     def __repr__(self) -> str:
         names = brief(", ".join(tool.name for tool in self.tools), 300)
@@ -45,17 +48,25 @@ class McpServer:
     def close(self) -> None:
         """Remove the server's tools and disconnect."""
         for tool in self.tools:
-            if shared.get(tool.name) is tool:
-                del shared[tool.name]
+            if self._registry.get(tool.name) is tool:
+                del self._registry[tool.name]
         self.tools = []
         self._stop.cancel()
         wait([self._serving], _CLOSE_SECONDS)
+        atexit.unregister(self.close)
 
     async def _serve(self, target: Any) -> None:
         """The SDK must be entered and left in one task, so this one lasts."""
+        import mcp
+
         task = asyncio.current_task()
         assert task
-        self._stop.add_done_callback(lambda _: task.get_loop().call_soon_threadsafe(task.cancel))
+
+        def cancel(_: object) -> None:
+            with suppress(RuntimeError):  # The loop has ended with the connection.
+                task.get_loop().call_soon_threadsafe(task.cancel)
+
+        self._stop.add_done_callback(cancel)
         try:
             async with asyncio.timeout(_CONNECT_SECONDS) as limit, mcp.Client(target) as client:
                 page = await client.list_tools()
@@ -64,30 +75,30 @@ class McpServer:
                     page = await client.list_tools(cursor=page.next_cursor)
                     listed += page.tools
                 limit.reschedule(None)
-                self._connected.set_result((client, listed))
+                self._client = client
+                self._listed.set_result(listed)
                 await asyncio.Event().wait()
         except (Exception, asyncio.CancelledError) as error:
             cause: BaseException = error
             while isinstance(cause, BaseExceptionGroup):
                 cause = cause.exceptions[0]
-            if not self._connected.done():
-                self._connected.set_exception(
+            if not self._listed.done():
+                self._listed.set_exception(
                     KimiError(
-                        f"Cannot connect to the MCP server ({brief(str(cause) or repr(cause))}). "
-                        "Check the command or the address."
+                        f"Cannot connect to the MCP server ({brief(str(cause) or repr(cause))}).",
+                        "Check the command or the address.",
                     )
                 )
 
     def _register(self, prefix: str, confirm: bool, deferred: bool) -> None:
-        client, listed = outcome(self._connected)
         tools = {}
-        for remote in listed:
+        for remote in wait_for_result(self._listed):
             name = re.sub(r"[^A-Za-z0-9_-]|^(?=[\d-])", "_", prefix + remote.name)[:128]
-            if name in shared or name in tools:
+            if name in self._registry or name in tools:
                 raise KimiError(f'A tool called {name} exists. Give this server a prefix="my_".')
             try:
                 tools[name] = make_tool(
-                    _caller(client, remote.name),
+                    self._caller(remote.name),
                     name=name,
                     description=remote.description,
                     schema=remote.input_schema,
@@ -96,54 +107,67 @@ class McpServer:
                 )
             except KimiError as error:  # The user cannot mend it, and may want the others.
                 print(f"Left out the server's tool {name}: {error}", file=sys.stderr)
-        shared.update(tools)
+        self._registry.update(tools)
         self.tools = list(tools.values())
 
+    def _caller(self, name: str) -> Any:
+        async def call(**arguments: Any) -> Any:
+            if self._serving.done():
+                raise RuntimeError("The connection to the MCP server has ended.")
+            asking = self._client.call_tool(name, arguments)
+            result = await asyncio.wrap_future(
+                asyncio.run_coroutine_threadsafe(asking, self._thread.loop)
+            )
+            parts = [
+                getattr(getattr(part, "resource", part), "text", f"[{part.type}]")
+                for part in result.content
+            ]
+            if result.is_error:
+                raise RuntimeError("\n".join(parts))
+            return "\n".join(parts) if parts else result.structured_content
 
-def _caller(client: mcp.Client, name: str) -> Any:
-    async def call(**arguments: Any) -> Any:
-        result = await client.call_tool(name, arguments)
-        parts = [getattr(getattr(p, "resource", p), "text", f"[{p.type}]") for p in result.content]
-        if result.is_error:
-            raise RuntimeError("\n".join(parts))
-        return "\n".join(parts) if parts else result.structured_content
-
-    return call
-
-
-def connect_mcp(
-    server: str | Sequence[str],
-    *,
-    env: Mapping[str, str] | None = None,
-    prefix: str = "",
-    confirm: bool = True,
-    deferred: bool = False,
-) -> McpServer:
-    """Register the tools of an MCP server: a URL, or a command as a list of words.
-
-    Connecting to the same server again replaces the earlier connection.
-    """
-    target: Any = server
-    if not server or (isinstance(server, str) and not server.startswith(("http://", "https://"))):
-        raise KimiError('Give a URL, or the command as a list: ["python", "server.py"].')
-    words = [server] if isinstance(server, str) else [str(word) for word in server]
-    if earlier := _open.pop((prefix, *words), None):
-        earlier.close()
-    if not isinstance(server, str):
-        command = mcp.StdioServerParameters(command=words[0], args=words[1:], env=dict(env or {}))
-        # A notebook's own stderr has no file for a child process to write to.
-        target = mcp.stdio_client(command, errlog=sys.__stderr__ or sys.stderr)
-    connection = McpServer(target)
-    try:
-        connection._register(prefix, confirm, deferred)
-    except BaseException:
-        connection.close()
-        raise
-    _open[prefix, *words] = connection
-    return connection
+        return call
 
 
-@atexit.register
-def _close_all() -> None:
-    for connection in _open.values():
-        connection.close()
+class McpServers:
+    """The connections that feed one registry."""
+
+    def __init__(self, registry: Registry) -> None:
+        self._registry = registry
+        self._open: dict[tuple[str, ...], McpServer] = {}
+
+    def connect(
+        self,
+        server: str | Sequence[str],
+        env: Mapping[str, str],
+        prefix: str,
+        confirm: bool,
+        deferred: bool,
+    ) -> McpServer:
+        if not find_spec("mcp"):
+            raise KimiError('MCP needs its extra: pip install ".[mcp]" in the kimi_nb folder.')
+        import mcp
+
+        is_url = isinstance(server, str) and server.startswith(("http://", "https://"))
+        if not server or (isinstance(server, str) and not is_url):
+            raise KimiError('Give a URL, or the command as a list: ["python", "server.py"].')
+        words = [str(server)] if is_url else [str(word) for word in server]
+        if earlier := self._open.pop((prefix, *words), None):
+            earlier.close()
+        target: Any = server
+        if not is_url:
+            command = mcp.StdioServerParameters(command=words[0], args=words[1:], env=dict(env))
+            # A notebook's own stderr has no file for a child process to write to.
+            target = mcp.stdio_client(command, errlog=sys.__stderr__ or sys.stderr)
+        connection = McpServer(target, self._registry)
+        try:
+            connection._register(prefix, confirm, deferred)
+        except BaseException:
+            connection.close()
+            raise
+        self._open[prefix, *words] = connection
+        return connection
+
+    def close(self) -> None:
+        for connection in self._open.values():
+            connection.close()

@@ -1,98 +1,37 @@
 """The tools that a conversation may call."""
 
-import inspect
-import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from functools import cached_property, partial
-from typing import Any, TypeVar, overload
+from functools import cached_property
+from typing import Any
 
 from ..core.errors import KimiError
+from ..core.messages import Json
+from ..core.request import CHOICES
 from ..core.text import brief, suggestion
-from ..core.turn import Call, Json
+from ..core.turn import Call
 from . import search
-
-F = TypeVar("F", bound=Callable[..., Any])
-NAME_PATTERN = re.compile(r"[a-zA-Z_][a-zA-Z0-9_-]{0,127}")
-CHOICES = ("auto", "none", "required")
-
-
-@dataclass(eq=False)
-class Tool:
-    name: str
-    description: str
-    parameters: Json
-    function: Callable[..., Any]
-    bind: Callable[[str], Callable[[], Any]]  # Validates JSON arguments, or raises ValueError.
-    parallel: bool = False
-    confirm: bool = False
-    deferred: bool = False
-
-    @cached_property
-    def declaration(self) -> Json:
-        function = {
-            "name": self.name,
-            "description": self.description,
-            "parameters": self.parameters,
-        }
-        return {"type": "function", "function": function}
-
-    @cached_property
-    def keywords(self) -> dict[str, int]:
-        return search.weighted_keywords(self.declaration["function"])
-
-
-def make_tool(
-    function: Callable[..., Any],
-    *,
-    name: str | None = None,
-    description: str | None = None,
-    schema: Json | None = None,
-    parallel: bool | None = None,
-    confirm: bool = False,
-    deferred: bool = False,
-) -> Tool:
-    from . import signature
-
-    if not callable(function):
-        raise KimiError("A tool must be a function. Give options by name: tool(name=…).")
-    if schema is not None and not isinstance(schema, dict):
-        raise KimiError("schema= takes a dict that holds a JSON Schema.")
-    declared = schema.get("function", schema) if schema else {}
-    if "parameters" in declared:  # A whole declaration, not only its parameters.
-        schema = declared["parameters"]
-        name, description = name or declared.get("name"), description or declared.get("description")
-    original = function.func if isinstance(function, partial) else function
-    name = name or str(getattr(original, "__name__", type(original).__name__))
-    if not NAME_PATTERN.fullmatch(name) or name in (*CHOICES, search.NAME):
-        raise KimiError(
-            f"{brief(name)!r} cannot be a tool's name. Choose one of up to 128 English letters, "
-            'digits, _ and -, as in kimi_nb.tool(name="get_weather").'
-        )
-    summary, notes = signature.read_docstring(original)
-    if schema is None:
-        parameters, bind = signature.from_signature(function, name, notes)
-    else:
-        parameters, bind = signature.from_schema(function, name, schema)
-    if parallel is None:
-        parallel = getattr(function, "kimi_parallel", False) is True
-    parallel = parallel or inspect.iscoroutinefunction(function)
-    return Tool(
-        name, description or summary, parameters, function, bind, parallel, confirm, deferred
-    )
+from .tool import Tool, make_tool
 
 
 class Registry(dict[str, Tool]):
     """By name, in order of first registration, so that redefinition keeps the request's order."""
 
-    @classmethod
-    def of(cls, functions: Iterable[Callable[..., Any]]) -> "Registry":
-        """A function that is registered keeps its options: `confirm` must not get lost."""
+    def only(self, functions: Iterable[Callable[..., Any]]) -> "Registry":
+        """A registry of these functions. One that is registered here keeps its options."""
         tools: list[Tool] = []
         for function in functions:
-            registered = [tool for tool in shared.values() if tool.function == function]
+            registered = [tool for tool in self.values() if tool.function == function]
             tools += registered or [make_tool(function)]
-        return cls({tool.name: tool for tool in tools})
+        return Registry({tool.name: tool for tool in tools})
+
+    def remove(self, name: str) -> None:
+        if self.pop(name, None) is None:
+            raise KimiError(f"There is no tool {brief(str(name))}.{self._hint(name)}")
+
+    def declaration(self, name: str) -> Json:
+        if name not in self:  # It was removed while a turn that forces it waited.
+            raise KimiError(f"The tool {brief(name)} is no longer registered. Register it again.")
+        return self[name].declaration
 
     def offered(self) -> list[Json]:
         declarations = [tool.declaration for tool in self.values() if not tool.deferred]
@@ -108,23 +47,31 @@ class Registry(dict[str, Tool]):
         declared.update(new)
         return [{"role": "system", "tools": [self[n].declaration for n in new]}] if new else []
 
-    def runnable(self, name: str) -> Tool | None:
+    def runnable(self, name: str) -> Tool:
         if name == search.NAME and any(tool.deferred for tool in self.values()):
             return self._searcher
-        return self.get(name)
+        if name not in self:
+            names = ", ".join(offer["function"]["name"] for offer in self.offered())
+            raise ValueError(f"there is no such tool. The tools are: {brief(names, 500) or 'none'}")
+        return self[name]
 
     def guarded(self, calls: list[Call]) -> list[str]:
         """The names among `calls` that need approval."""
-        return list(dict.fromkeys(c.name for c in calls if c.name in self and self[c.name].confirm))
+        names = dict.fromkeys(call.name for call in calls)
+        return [name for name in names if name in self and self[name].needs_approval]
 
     def check_choice(self, choice: str) -> None:
         if choice == "required" and not self:
             raise KimiError("No tool can be required yet. Register one with @kimi_nb.tool.")
         if choice not in CHOICES and choice not in self:
             raise KimiError(
-                f"The tool choice {brief(choice)} is not auto, none, required or a registered tool."
-                + (suggestion(choice, [*CHOICES, *self]) or " %kimi tools lists them.")
+                f"The tool choice {brief(str(choice))} is not auto, none, required "
+                f"or a registered tool.{self._hint(choice, *CHOICES)}"
             )
+
+    def _hint(self, wrong: str, *others: str) -> str:
+        listed = f" The tools are: {brief(', '.join(self), 200) or 'none'}."
+        return suggestion(str(wrong), [*others, *self]) or listed
 
     @cached_property
     def _searcher(self) -> Tool:
@@ -139,37 +86,3 @@ class Registry(dict[str, Tool]):
         tool = make_tool(search_tools, name="search")
         tool.name = search.NAME  # Users may not take this name.
         return tool
-
-
-shared = Registry()
-
-
-@overload
-def tool(function: F, /, **options: Any) -> F: ...
-@overload
-def tool(**options: Any) -> Callable[[F], F]: ...
-def tool(function: F | None = None, /, **options: Any) -> Any:
-    """Let the model call a function, described by its type hints and docstring.
-
-    Args:
-        parallel: Run beside other calls, in a thread. Async functions always do.
-        confirm: Pause for approval before every call.
-        deferred: Send the definition only once the model has searched for it.
-        name: The name that the model sees. An earlier tool of that name is replaced.
-        description: Used instead of the docstring.
-        schema: A hand-written JSON Schema, used instead of the type hints.
-    """
-    known = list(inspect.signature(make_tool).parameters)[1:]
-    for option in options.keys() - known:
-        raise KimiError(f"kimi_nb.tool has no option {option}. It has {', '.join(known)}.")
-    if function is None:
-        return partial(tool, **options)
-    made = make_tool(function, **options)
-    shared[made.name] = made
-    return function
-
-
-def remove_tool(name: str) -> None:
-    if shared.pop(name, None) is None:
-        hint = suggestion(name, shared) or " %kimi tools lists them."
-        raise KimiError(f"There is no tool {brief(str(name))}.{hint}")

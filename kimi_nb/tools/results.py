@@ -6,19 +6,18 @@ from typing import Any
 
 from pydantic_core import PydanticSerializationError, to_json
 
-from ..attach.values import describe_array, describe_frame, is_frame
-from ..core.settings import settings
+from ..core.tables import describe_array, describe_frame, is_frame
 from .search import Found
 
 _MAX_ROWS = 200
 _MAX_CELLS = 2000
 
 
-def result_text(value: Any) -> str:
+def result_text(value: Any, limit: int) -> str:
     if isinstance(value, str | Found):
         return str(value)
     if isinstance(value, Iterator):  # It may be endless, and no more than this can be sent.
-        value = list(islice(value, settings.max_result_chars))
+        value = list(islice(value, limit))
     if is_frame(value):
         return describe_frame(value, _MAX_ROWS)
     try:

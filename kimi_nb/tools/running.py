@@ -2,30 +2,60 @@
 
 import asyncio
 import inspect
+import logging
 import traceback
-from collections.abc import Callable
-from concurrent.futures import Future
+from collections import deque
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from concurrent.futures import Future, wait
+from contextvars import copy_context
 from dataclasses import dataclass
-from functools import partial
-from pathlib import Path
+from functools import cached_property, partial
+from threading import Lock
 from typing import Any
 
-from ..core.settings import settings
-from ..core.text import brief, sendable, shorten
-from ..core.turn import Call, Status
-from ..system.threads import in_event_loop, in_thread, outcome
+from ..core.text import brief, shorten
+from ..core.tracebacks import portable_traceback
+from ..core.turn import Call, Status, Turn
+from ..system.loops import await_here, free_loop
+from ..system.threads import has_threads, in_thread
 from .registry import Registry
 from .results import result_text
 from .search import Found
+from .tool import Tool
 
 MAX_AT_ONCE = 32
 INTERRUPTED = "Interrupted: this call started but did not finish. It may have taken effect."
 RAN_ELSEWHERE = "This call was started in another copy of the conversation, and was not repeated."
 
-_started: set[str] = set()  # Across forks and loads: a call that started never runs again.
+_log = logging.getLogger(__name__)
 
 
-@dataclass
+class StartedCalls:
+    """Across forks and loads: a call that started never runs again."""
+
+    def __init__(self) -> None:
+        self._tokens: set[str] = set()
+        self._lock = Lock()
+
+    def claim(self, call: Call) -> bool:
+        with self._lock:
+            first = call.token not in self._tokens
+            self._tokens.add(call.token)
+        return first
+
+
+@dataclass(frozen=True)
+class _Job:
+    call: Call
+    tool: Tool
+    work: Callable[[], Any]
+
+    @property
+    def is_async(self) -> bool:
+        return inspect.iscoroutinefunction(self.work)
+
+
+@dataclass(frozen=True)
 class _Result:
     status: Status
     text: str
@@ -33,105 +63,169 @@ class _Result:
     found: tuple[str, ...] = ()
 
 
-def run_calls(calls: list[Call], tools: Registry, forbidden: bool) -> None:
-    ready: list[tuple[Call, Callable[[], Any], bool]] = []
-    for call in calls:
-        if call.token in _started:
-            call.settle("interrupted", RAN_ELSEWHERE)
-            continue
-        try:
-            if forbidden:
-                raise ValueError("tools are switched off for this turn")
-            ready.append((call, *_checked(call, tools)))
-        except Exception as error:  # A user's validator can raise anything.
-            _settle(call, _Result("invalid", f"Error: {brief(call.name)} did not run: {error}"))
-    for start in range(0, len(ready), MAX_AT_ONCE):
-        _run_together(ready[start : start + MAX_AT_ONCE])
+class CallRunner:
+    """Async tools run on `loop`. Without one, they get a loop in the background."""
 
+    def __init__(
+        self,
+        turn: Turn,
+        tools: Registry,
+        started: StartedCalls,
+        loop: asyncio.AbstractEventLoop | None = None,
+    ) -> None:
+        self._turn, self._tools, self._started, self._callers_loop = turn, tools, started, loop
+        self._limit = turn.settings.max_result_chars
+        self._context = copy_context()
+        self._threads = has_threads()
+        self._lock = Lock()
+        self._stopped = False
+        self._queue: deque[_Job] = deque()  # Parallel jobs that wait for a place.
+        self._unfinished = 0
+        self._all_finished: Future[None] = Future()
+        self._all_finished.set_running_or_notify_cancel()  # So that no waiter can cancel it.
+        self._awaited: list[Future[None]] = []
+        self.tasks: list[asyncio.Task[Any]] = []
 
-def _checked(call: Call, tools: Registry) -> tuple[Callable[[], Any], bool]:
-    tool = tools.runnable(call.name)
-    if tool is None:
-        names = ", ".join(offer["function"]["name"] for offer in tools.offered())
-        raise ValueError(f"there is no such tool. The tools are: {brief(names, 500) or 'none'}")
-    return tool.bind(call.arguments_to_run.strip() or "{}"), tool.parallel
+    def run(self, calls: list[Call]) -> Iterator[Future[None]]:
+        """Plain tools run as this is iterated. Wait for each future before taking the next."""
+        jobs = [job for call in calls if (job := self._checked(call))]
+        parallel = [job for job in jobs if self._overlaps(job)]
+        in_order = [job for job in jobs if not self._overlaps(job)]
+        self._queue.extend(parallel)
+        self._unfinished = len(parallel)
+        if any(job.is_async for job in parallel):
+            _ = self._loop  # Chosen now, before one of these jobs can keep it busy.
+        for _ in parallel[:MAX_AT_ONCE]:
+            self._launch_next()
+        for job in in_order:
+            yield self._call(job)
+        if parallel:
+            yield self._all_finished
 
-
-def _run_together(ready: list[tuple[Call, Callable[[], Any], bool]]) -> None:
-    running: dict[Call, Future[_Result]] = {}
-    try:
-        for call, work, parallel in ready:
-            if parallel:
-                _begin(call)
-                if inspect.iscoroutinefunction(work):
-                    running[call] = in_event_loop(_attempt_async(work))
-                else:
-                    running[call] = in_thread(partial(_attempt, work))
-        for call, work, parallel in ready:
-            if not parallel:
-                _begin(call)
-                _settle(call, _attempt(work))
-        for future in running.values():
-            outcome(future)
-    finally:
-        for call, future in running.items():
-            if future.done() and not future.exception():
-                _settle(call, future.result())
+    def stop(self) -> None:
+        """Nothing more starts, async tools are cancelled, and a thread runs on unheard."""
+        with self._lock:
+            self._stopped = True
+        for future in self._awaited:
             future.cancel()
 
+    def _checked(self, call: Call) -> _Job | None:
+        try:
+            if self._turn.tool_choice == "none":
+                raise ValueError("tools are switched off for this turn")
+            tool = self._tools.runnable(call.name)
+            return _Job(call, tool, tool.bind(call.arguments_to_run.strip() or "{}"))
+        except Exception as error:  # A user's validator can raise anything.
+            self._settle(
+                call, _Result("invalid", f"Error: {brief(call.name)} did not run: {error}")
+            )
+            return None
 
-def _begin(call: Call) -> None:
-    """Written first, so that an interrupt at any later moment leaves the truth."""
-    _settle(call, _Result("interrupted", INTERRUPTED))
-    _started.add(call.token)
+    def _overlaps(self, job: _Job) -> bool:
+        return self._has_loop if job.is_async else job.tool.parallel and self._threads
 
+    @property
+    def _has_loop(self) -> bool:
+        return self._threads or self._callers_loop is not None
 
-def _attempt(work: Callable[[], Any]) -> _Result:
-    try:
-        value = work()
-        if not inspect.isawaitable(value):
-            return _returned(value)
-    except KeyboardInterrupt:
-        raise
-    except BaseException as error:
-        return _raised(error)
-    future = in_event_loop(_attempt_async(lambda: value))  # An async function behind a wrapper.
-    try:
-        return outcome(future)
-    finally:
-        future.cancel()
+    @cached_property
+    def _loop(self) -> asyncio.AbstractEventLoop:
+        return self._callers_loop or free_loop()
 
+    def _launch_next(self) -> None:
+        with self._lock:
+            if self._stopped or not self._queue:
+                return
+            job = self._queue.popleft()
+        if job.is_async:
+            self._context.copy().run(self._submit, self._on_loop(job))
+        else:
+            self._context.copy().run(in_thread, partial(self._on_thread, job))
 
-async def _attempt_async(work: Callable[[], Any]) -> _Result:
-    try:
-        return _returned(await work())
-    except BaseException as error:  # SystemExit would otherwise stop the shared loop.
+    def _on_thread(self, job: _Job) -> None:
+        try:
+            wait([self._call(job)])
+        finally:
+            self._leave_place()
+
+    async def _on_loop(self, job: _Job) -> None:
+        try:
+            if self._begin(job):
+                await self._await(job, job.work)
+        finally:
+            self._leave_place()
+
+    def _leave_place(self) -> None:
+        with self._lock:
+            self._unfinished -= 1
+            if not self._unfinished:
+                self._all_finished.set_result(None)
+        self._launch_next()
+
+    def _submit(self, work: Coroutine[Any, Any, None]) -> Future[None]:
+        future = asyncio.run_coroutine_threadsafe(work, self._loop)
+        self._awaited.append(future)
+        return future
+
+    def _call(self, job: _Job) -> Future[None]:
+        """The future is done, unless the function turns out to wrap an async one."""
+        if self._begin(job):
+            try:
+                value = job.work()
+                if inspect.isawaitable(value) and self._has_loop:
+                    return self._submit(self._await(job, lambda: value))
+                result = self._returned(await_here(value) if inspect.isawaitable(value) else value)
+            except KeyboardInterrupt:
+                raise
+            except BaseException as error:
+                result = _raised(error)
+            self._finish(job, result)
+        done: Future[None] = Future()
+        done.set_result(None)
+        return done
+
+    async def _await(self, job: _Job, work: Callable[[], Awaitable[Any]]) -> None:
         task = asyncio.current_task()
-        if task and task.cancelling():
-            raise
-        return _raised(error)
+        assert task
+        self.tasks.append(task)
+        try:
+            result = self._returned(await work())
+        except BaseException as error:  # SystemExit would otherwise stop the loop.
+            if task.cancelling():
+                raise
+            result = _raised(error)
+        self._finish(job, result)
 
+    def _begin(self, job: _Job) -> bool:
+        """Written first, so that an interrupt at any later moment leaves the truth."""
+        with self._lock:
+            if self._stopped or job.call.status != "pending":
+                return False
+            self._settle(job.call, _Result("interrupted", INTERRUPTED))
+            if not self._started.claim(job.call):
+                job.call.settle("interrupted", RAN_ELSEWHERE)
+                return False
+        return True
 
-def _returned(value: Any) -> _Result:
-    found = tuple(tool.name for tool in value) if isinstance(value, Found) else ()
-    return _Result("done", result_text(value), found=found)
+    def _finish(self, job: _Job, result: _Result) -> None:
+        _log.debug("Tool %s: %s", job.tool.name, result.status)
+        with self._lock:
+            if not self._stopped:
+                self._settle(job.call, result)
+
+    def _returned(self, value: Any) -> _Result:
+        found = tuple(tool.name for tool in value) if isinstance(value, Found) else ()
+        return _Result("done", result_text(value, self._limit), found=found)
+
+    def _settle(self, call: Call, result: _Result) -> None:
+        text = shorten(result.text, self._limit)
+        if call.edited is not None:
+            text = f"The user changed the arguments to {call.edited}. With those:\n{text}"
+        call.cut, call.found = len(result.text) > self._limit, list(result.found)
+        call.traceback = call.admit(shorten(result.traceback, self._limit))
+        call.settle(result.status, text)
 
 
 def _raised(error: BaseException) -> _Result:
-    report = traceback.TracebackException.from_exception(error)
-    del report.stack[0]
-    for frame in report.stack:  # Folders differ by machine, and name the user.
-        file = Path(frame.filename)
-        frame.filename = "cell" if file.parent.name.startswith("ipykernel_") else file.name
     said = "".join(traceback.format_exception_only(error)).strip()
-    return _Result("failed", f"Error: the tool raised {said}", "".join(report.format()))
-
-
-def _settle(call: Call, result: _Result) -> None:
-    limit = settings.max_result_chars
-    text = shorten(result.text, limit)
-    if call.edited is not None:
-        text = f"The user changed the arguments to {call.edited}. With those:\n{text}"
-    call.cut, call.found = len(result.text) > limit, list(result.found)
-    call.traceback = sendable(shorten(result.traceback, limit))
-    call.settle(result.status, text)
+    return _Result("failed", f"Error: the tool raised {said}", portable_traceback(error))

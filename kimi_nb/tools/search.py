@@ -2,14 +2,12 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from math import log
-from typing import TYPE_CHECKING
+from typing import Protocol
 
+from ..core.messages import Json
 from ..core.text import brief
-from ..core.turn import Json
-
-if TYPE_CHECKING:
-    from .registry import Tool
 
 NAME = "search_tools"
 BEST = 5
@@ -43,7 +41,15 @@ def weighted_keywords(function: Json) -> dict[str, int]:
     return weights | dict.fromkeys(keywords(function["name"]), _NAME_WEIGHT)
 
 
-class Found(list["Tool"]):
+class Searchable(Protocol):
+    name: str
+    description: str
+
+    @property
+    def keywords(self) -> dict[str, int]: ...
+
+
+class Found(list[Searchable]):
     def __str__(self) -> str:
         if not self:
             return "No tool matches. Try other keywords, in English and Chinese."
@@ -51,7 +57,7 @@ class Found(list["Tool"]):
         return "\n".join(["You can now call:", *lines])
 
 
-def best(query: str, tools: list["Tool"]) -> Found:
+def best(query: str, tools: Sequence[Searchable]) -> Found:
     """A keyword counts for more the fewer tools have it."""
     asked = set(keywords(query))
     for character in [word for word in asked if len(word) == 1 and not word.isascii()]:

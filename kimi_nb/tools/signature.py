@@ -11,21 +11,12 @@ from pydantic import ConfigDict, Field, PydanticUserError, ValidationError, crea
 from pydantic.fields import FieldInfo
 
 from ..core.errors import KimiError
+from ..core.messages import Json
 from ..core.text import brief
-from ..core.turn import Json
-from .subset import RESERVED_PROPERTIES, flavored
+from ..core.validation import MAX_PROBLEMS, problem_at, problems
+from .subset import RESERVED_PROPERTIES, in_kimi_subset
 
 Bind = Callable[[str], Callable[[], Any]]
-_MAX_PROBLEMS = 5
-
-
-def problems(error: ValidationError) -> str:
-    found = error.errors()[:_MAX_PROBLEMS]
-    return "; ".join(_problem(problem["loc"], problem["msg"]) for problem in found)
-
-
-def _problem(path: Any, message: str) -> str:
-    return brief(f"{'.'.join(map(str, path))}: {message}" if path else message, 200)
 
 
 def read_docstring(function: Callable[..., Any]) -> tuple[str, dict[str, str]]:
@@ -76,14 +67,14 @@ def from_signature(function: Callable[..., Any], name: str, notes: Json) -> tupl
                 named[p.name] = value
         return partial(function, *positional, **named)
 
-    return flavored(schema, name), bind
+    return in_kimi_subset(schema, name), bind
 
 
 def _field(parameter: inspect.Parameter, note: str | None) -> tuple[Any, Any]:
     annotation, default = parameter.annotation, parameter.default
     if annotation is parameter.empty:
         annotation = type(default) if type(default) in (str, bool) else Any
-    alias = parameter.name + "_" * (parameter.name in RESERVED_PROPERTIES)
+    alias = f"{parameter.name}_" if parameter.name in RESERVED_PROPERTIES else parameter.name
     described = Field(alias=alias, description=note) if note else Field(alias=alias)
     # Ours comes first, so that the user's own Field(…) overrides it.
     kind, *theirs = get_args(annotation) if get_origin(annotation) is Annotated else [annotation]
@@ -91,28 +82,34 @@ def _field(parameter: inspect.Parameter, note: str | None) -> tuple[Any, Any]:
 
 
 def from_schema(function: Callable[..., Any], name: str, schema: Json) -> tuple[Json, Bind]:
+    # As with a signature, an argument that was not declared is refused.
+    closed = {"additionalProperties": False, **schema} if "properties" in schema else schema
+    checked = json_checker(name, closed)
+    return in_kimi_subset(schema, name), lambda arguments: partial(function, **checked(arguments))
+
+
+def json_checker(name: str, schema: Json) -> Callable[[str], Any]:
+    """A function that parses JSON text, and raises ValueError unless it fits `schema`."""
     import jsonschema_rs
 
     def no_fetching(uri: str) -> Any:
         raise ValueError(f"{uri} is outside the schema")
 
-    # As with a signature, an argument that was not declared is refused.
-    closed = {"additionalProperties": False, **schema} if "properties" in schema else schema
     try:
         validator = jsonschema_rs.validator_for(
-            closed, retriever=no_fetching, validate_formats=True
+            schema, retriever=no_fetching, validate_formats=True
         )
     except ValueError as error:
         cause = brief(str(error).splitlines()[0])
         raise KimiError(f"The schema of {name} is not valid JSON Schema: {cause}.") from None
 
-    def bind(arguments: str) -> Callable[[], Any]:
+    def checked(text: str) -> Any:
         try:
-            values = json.loads(arguments)
+            value = json.loads(text)
         except (ValueError, RecursionError) as error:
             raise ValueError(f"Invalid JSON: {error}") from None
-        if errors := list(validator.iter_errors(values))[:_MAX_PROBLEMS]:
-            raise ValueError("; ".join(_problem(e.instance_path, e.message) for e in errors))
-        return partial(function, **values)
+        if errors := list(validator.iter_errors(value))[:MAX_PROBLEMS]:
+            raise ValueError("; ".join(problem_at(e.instance_path, e.message) for e in errors))
+        return value
 
-    return flavored(schema, name), bind
+    return checked

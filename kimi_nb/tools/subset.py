@@ -8,7 +8,7 @@ from functools import reduce
 from typing import Any
 
 from ..core.errors import KimiError
-from ..core.turn import Json
+from ..core.messages import Json
 
 RESERVED_PROPERTIES = ("required", "anyOf", "additionalProperties", "$ref", "$defs")
 _BOUNDS = {
@@ -34,7 +34,7 @@ _TYPES = {
 _ANY = ["string", "number", "boolean", "array", "object", "null"]
 
 
-def flavored(schema: Json, owner: str) -> Json:
+def in_kimi_subset(schema: Json, owner: str) -> Json:
     rewriter = _Rewriter(schema, owner)
     result = rewriter.rewrite(schema, ())
     if result.get("type") != "object":

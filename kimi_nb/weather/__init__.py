@@ -5,11 +5,10 @@ from typing import Any, Literal
 
 import httpx2
 
-from ..core.settings import settings
-from ..core.turn import Json
-from ..service.route import mode
-from ..service.transport import network
-from ..simulator import open_meteo as sample
+from ..core.messages import Json
+from ..core.text import bare_name
+from ..service import network
+from ..service.route import Route, StandIn, default_route, tool_route
 
 __all__ = ["FORECAST_URL", "SEARCH_URL", "describe_code", "get_weather", "http"]
 
@@ -17,6 +16,12 @@ SEARCH_URL = "https://geocoding-api.open-meteo.com/v1/search"
 FORECAST_URL = "https://api.open-meteo.com/v1/forecast"
 CREDIT = "Weather data by Open-Meteo.com (https://open-meteo.com/), CC BY 4.0"
 
+_DAILY = (
+    "weather_code",
+    "temperature_2m_max",
+    "temperature_2m_min",
+    "precipitation_probability_max",
+)
 _DAYS = ("today", "tomorrow")
 # An exact name beats a longer one unless that place is far bigger: Bath is not Bathinda.
 _EXACT_NAME_WEIGHT = 20
@@ -40,15 +45,23 @@ _WMO_CODES = {
 }
 
 
-def _made_up() -> bool:
-    return mode.offline and not settings.real_weather
+def _route() -> Route:
+    return tool_route.get() or default_route.get()
+
+
+def _stand_in() -> StandIn | None:
+    return None if _route().settings.real_weather else _route().simulator
+
+
+def _ask_open_meteo(request: httpx2.Request) -> httpx2.Response:
+    return network.client().send(request, stream=True)
 
 
 class _WeatherTransport(httpx2.BaseTransport):
     def handle_request(self, request: httpx2.Request) -> httpx2.Response:
-        made_up = _made_up()
-        send = sample.respond if made_up else lambda r: network().send(r, stream=True)
-        return mode.recording.weather(request, send, made_up) if mode.recording else send(request)
+        stand_in, recording = _stand_in(), _route().recording
+        send = stand_in.weather if stand_in else _ask_open_meteo
+        return recording.weather(request, send, bool(stand_in)) if recording else send(request)
 
 
 http = httpx2.Client(transport=_WeatherTransport(), timeout=10)
@@ -56,8 +69,9 @@ http = httpx2.Client(transport=_WeatherTransport(), timeout=10)
 
 def describe_code(code: int | None, language: str = "en") -> str:
     """A WMO weather code in words, in "en" or "zh"."""
-    words = next((w for codes, w in _WMO_CODES.items() if code in codes), ("unknown", "未知"))
-    return words[language == "zh"]
+    known = (words for codes, words in _WMO_CODES.items() if code in codes)
+    english, chinese = next(known, ("unknown", "未知"))
+    return chinese if language == "zh" else english
 
 
 def get_weather(city: str, day: Literal["today", "tomorrow"] = "tomorrow") -> Json:
@@ -90,16 +104,16 @@ def _get(url: str, **params: Any) -> Any:
 
 
 def _unknown(city: str) -> Json:
-    if _made_up():
+    if stand_in := _stand_in():
         return {
-            "error": f"{city} is not among the {len(sample.CITIES)} cities of the sample data. "
-            "For any city, run `%config KimiMagics.real_weather = True`."
+            "error": f"{city} is not among the {stand_in.city_count} cities of the sample data. "
+            "For any city, set `kimi_nb.settings.real_weather = True`."
         }
     return {"error": f"No place called {city} was found. Check the spelling, or try a nearby city."}
 
 
 def _bare(name: str) -> str:
-    return sample.bare_name(name).removesuffix("市").removesuffix("省")
+    return bare_name(name).removesuffix("市").removesuffix("省")
 
 
 def _find(city: str, language: str) -> Json | None:
@@ -132,11 +146,11 @@ def _forecast(place: Json, day: str, language: str) -> Json:
         FORECAST_URL,
         latitude=place["latitude"],
         longitude=place["longitude"],
-        daily=",".join(sample.DAILY),
+        daily=",".join(_DAILY),
         timezone="auto",
         forecast_days=2,
     )
-    code, high, low, rain = (reply["daily"][name][_DAYS.index(day)] for name in sample.DAILY)
+    code, high, low, rain = (reply["daily"][name][_DAYS.index(day)] for name in _DAILY)
     names = (place.get(key) for key in ("name", "admin1", "country"))
     return {
         "place": ", ".join(dict.fromkeys(filter(None, names))),

@@ -1,9 +1,11 @@
 """Random sequences of everything a user can do, checked against a simple model of the rules."""
 
+import asyncio
 import json
 import tempfile
 from collections import Counter
 from contextlib import suppress
+from functools import partial
 from itertools import count
 from pathlib import Path
 
@@ -21,7 +23,6 @@ from support.service import CUT, OPENING, Reply, Service, assert_valid, calls, c
 import kimi_nb
 from kimi_nb import KimiError
 from kimi_nb.events import Streaming
-from kimi_nb.tools.registry import shared
 
 plans = st.lists(
     st.sampled_from(
@@ -41,8 +42,9 @@ class Notebook(RuleBasedStateMachine):
         self.numbers, self.runs, self.approved = count(), Counter(), set()
         self.plan, self.requests = [], []
         self.turns, self.undone, self.saved = [], [], None  # A turn is its prompt and its cell.
+        self.blocking = True
         self.last = None  # The request that the next must extend.
-        shared.clear()
+        kimi_nb.current().tools.clear()
         for name in ("act", "guarded", "interrupting"):
             kimi_nb.tool(self.make_tool(name), name=name, confirm=name == "guarded")
         self.redefine()
@@ -88,6 +90,16 @@ class Notebook(RuleBasedStateMachine):
             assert self.last is None or request.raw.startswith(self.last.raw[:-2])
             self.last = request
 
+    def method(self, name):
+        if self.blocking:
+            return getattr(self.conversation, name)
+        twin = getattr(self.conversation, f"{name}_async")
+        return lambda *args, **options: asyncio.run(twin(*args, **options))
+
+    @rule()
+    def change_driver(self):
+        self.blocking = not self.blocking
+
     def change(self, turns):
         self.undone.append(self.turns)
         self.turns = turns
@@ -97,8 +109,9 @@ class Notebook(RuleBasedStateMachine):
         prompt, cells = f"Prompt {next(self.numbers)}", [c for _, c in self.turns]
         kept = self.turns[: cells.index(cell)] if cell and cell in cells else self.turns
         before, self.last = self.last, self.last if kept == self.turns else None
-        where = cell and (cell, next(self.numbers))
-        self.drive(plan, lambda **o: self.conversation.ask(prompt, step=step, _cell=where, **o))
+        old = None if kept == self.turns else self.conversation.turns[len(kept)]
+        self.drive(plan, partial(self.method("ask"), prompt, step=step, replace=old))
+        assert self.conversation.asked[-1].requests == [r.json for r in self.requests]
         sent = [m["content"] for m in self.requests[0].messages if m["role"] == "user"]
         assert sent == [*(p for p, _ in kept), prompt]
         if self.replied:
@@ -113,7 +126,7 @@ class Notebook(RuleBasedStateMachine):
             self.approved |= {
                 json.loads(c.arguments).get("n") for c in self.conversation.turns[-1].pending
             }
-        self.drive(plan, getattr(self.conversation, how))
+        self.drive(plan, self.method(how))
 
     @precondition(lambda self: self.undone)
     @rule()

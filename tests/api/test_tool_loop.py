@@ -11,7 +11,7 @@ import pytest
 from support.service import KEY, assert_valid, calls
 
 import kimi_nb
-from kimi_nb import KimiError, Paused, settings
+from kimi_nb import KimiError, Paused
 
 
 @pytest.fixture
@@ -185,7 +185,7 @@ def test_the_round_limit_pauses(service, ran):
     service.will(*[calls(("act", ""))] * 27)
     with pytest.raises(Paused, match="max_rounds"):
         kimi_nb.ask("Go")
-    assert len(ran) == settings.max_rounds == 25
+    assert len(ran) == kimi_nb.settings.max_rounds == 25
     assert kimi_nb.current().resume().finished and len(ran) == 27
 
 

@@ -67,6 +67,8 @@ def test_arrays_functions_and_anything_else():
 def test_figures_and_images_are_pictures():
     axes = Figure().subplots()
     assert picture(attach.var("ax", axes)).size == picture(attach.var("fig", axes.figure)).size
+    inner = axes.figure.subfigures(1, 2)[0].subplots()
+    assert picture(attach.var("ax", inner)).size == picture(attach.var("fig", axes.figure)).size
     scaled = attach.var("image", Image.new("CMYK", (4096, 100)))
     assert picture(scaled).size == (2048, 50) and "scaled down" in scaled.label
     Image.new("RGB", (3, 3)).save("misnamed.png", "jpeg")

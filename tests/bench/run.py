@@ -1,4 +1,4 @@
-"""uv run python tests/bench/run.py [peers] [output] [scale] [classroom]"""
+"""uv run --extra dev python tests/bench/run.py [peers] [output] [scale] [classroom]"""
 
 import json
 import re
@@ -138,7 +138,8 @@ def scale(url):
         memory = []
         for number in range(1001):
             book.ask("calls", 1)  # A tool call always makes widgets.
-            memory += [book.memory] * (number in (0, 1000))
+            if number in (0, 1000):
+                memory.append(book.memory)
         left = book.ok("len(ipywidgets.widgets.widget._instances)").text
         print(
             f"\nAfter 1,000 turns with tools: {left} widgets open, "

@@ -12,7 +12,6 @@ from IPython.core.interactiveshell import InteractiveShell
 import kimi_nb
 from kimi_nb.course import check
 from kimi_nb.course.checking import exercises
-from kimi_nb.service.route import mode
 
 NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
 spec = importlib.util.spec_from_file_location("build", NOTEBOOKS / "source" / "build.py")
@@ -182,7 +181,7 @@ def test_starters_fail_solutions_pass_and_mistakes_get_their_hint(shell, source,
     for cell, following in pairwise(cells):
         tags = cell.metadata.get("tags", [])
         if "exercise" not in tags:
-            if cell.cell_type == "code" and "plt" not in cell.source:
+            if cell.cell_type == "code":
                 assert shell.run_cell(cell.source).success != ("raises-exception" in tags)
             continue
         assert not verdict(cell.source).passed
@@ -206,10 +205,10 @@ def test_every_check_has_mistakes_to_catch():
     assert set(MISTAKES) == set(exercises)
 
 
-def test_a_check_never_goes_live_and_leaves_the_mode_alone(service):
+def test_a_check_never_goes_live_and_leaves_the_mode_alone(service, default_kimi):
     assert "Return True" in repr(check("needs_umbrella", kimi_nb.weather.get_weather))
     assert check("question_about", lambda city: f"{city}今天天气")
-    assert not service.requests and not mode.offline
+    assert not service.requests and "live" in repr(default_kimi)
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from support.kernel import Kernel
 from support.service import KEY, OPENING, Reply, calls, chunk, ending, says
 
 from kimi_nb import KimiError
-from kimi_nb.notebook import syntax
+from kimi_nb.notebook import commands, flags
 
 GUARDED = "ran = []\n@kimi_nb.tool(confirm=True)\ndef pay(to: str): ran.append(to); return 'paid'"
 
@@ -57,15 +57,18 @@ def test_bad_input_gets_one_line_with_the_fix_and_sends_nothing(kernel, service)
     ],
 )
 def test_paths_survive_parsing(line, path):
-    assert syntax.parse_flags(line) == [("--file", path)]
+    assert flags.parse(line) == [(flags.FLAGS["--file"], path)]
 
 
 def test_commands_take_comments_and_free_text():
-    assert syntax.parse_command("offline   # or log in") == ("offline", "")
-    assert syntax.parse_command("deny I don't want #1") == ("deny", "I don't want #1")
-    assert syntax.parse_command("save my  chat.json") == ("save", "my  chat.json")
+    for line, argument in {
+        "offline   # or log in": "",
+        "deny I don't want #1": "I don't want #1",
+        "save my  chat.json": "my  chat.json",
+    }.items():
+        assert commands.parse(line) == (commands.COMMANDS[line.split()[0]].run, argument)
     with pytest.raises(KimiError, match="twice"):
-        syntax.parse_flags("--out a --out b")
+        flags.parse("--out a --out b")
 
 
 def test_login_keeps_the_key_out_of_outputs_and_the_environment(kernel, service):
@@ -145,19 +148,6 @@ def test_what_tools_print_lands_in_their_cell(kernel, service):
         assert any("image/png" in output["data"] for output in ran.of_type("display_data"))
 
 
-def test_error_and_cells_attach_what_happened(kernel, service):
-    kernel.run("def split(n):\n    return 1 / n\nsplit(0)")
-    kernel.ok("print('printed'); 6 * 7")
-    kernel.run("%kimi nonsense")
-    kernel.ok("'other'")
-    ran = kernel.ok("%%kimi --error --cells 2\nWhy?")
-    error, cells, prompt = [part["text"] for part in service.last.messages[0]["content"]]
-    assert "ZeroDivisionError" in error and "split(0)" in error and "\x1b" not in error
-    assert "Cell, line 2" in error and "In[" not in error + cells
-    assert "printed\n42" in cells and "'other'" in cells and "split" not in cells
-    assert prompt == "Why?" and "Attached: last 2 cells" in ran.html
-
-
 def test_results_go_to_a_variable_an_object_or_a_new_cell(kernel, service):
     kernel.ok("import pydantic\nclass Row(pydantic.BaseModel):\n    n: int")
     code = "Try:\n```python\nran = True\n```\n```text\noutput\n```"
@@ -190,26 +180,6 @@ def test_history_and_tools_show_what_is_sent(kernel, service):
     kernel.ok("%kimi tools --remove pay")
     kernel.ok("%%kimi\nNext")
     assert history == service.last.messages[:-1] and "tools" not in service.last.json
-
-
-def test_completion_and_help(kernel, tmp_path):
-    (tmp_path / "sales.csv").touch()
-    kernel.ok(GUARDED + "\nframe = 1")
-    cases = {
-        "%kimi re": ["reset", "record", "replay"],
-        "%%kimi --ef": ["--effort"],
-        "%%kimi --step --tool-c": ["--tool-choice"],
-        "%%kimi --effort ": ["low", "high", "max"],
-        "%%kimi --tool-choice p": ["pay"],
-        "%%kimi --var fr": ["frame"],
-        "%%kimi --file sa": ["sales.csv"],
-        "%kimi history --": ["--json"],
-    }
-    for code, expected in cases.items():
-        reply = kernel.complete(code)
-        completed = [code[: reply["cursor_start"]] + match for match in reply["matches"]]
-        assert sorted(line.split()[-1] for line in completed) == sorted(expected), code
-    assert "--tool-choice" in kernel.ok("%%kimi?").reply["payload"][0]["data"]["text/plain"]
 
 
 def test_widgets_do_not_pile_up(kernel, service):

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from support.service import calls, chunk, says
 
 import kimi_nb
+from kimi_nb.core.draft import Draft
 from kimi_nb.core.text import language_of
 from kimi_nb.core.turn import Round, Turn
 from kimi_nb.notebook import growing, stepper
@@ -14,7 +15,8 @@ from kimi_nb.render.card import card_html
 from kimi_nb.render.following import Follower
 from kimi_nb.render.markdown import render
 from kimi_nb.render.steps import steps_of
-from kimi_nb.service.stream import Draft
+from kimi_nb.service.stream import StreamReader
+from kimi_nb.system.secrets import admit
 
 TAGS = {
     *("div", "span", "p", "pre", "code", "details", "summary", "a", "b", "strong", "em", "s"),
@@ -72,12 +74,13 @@ class Audit(HTMLParser):
 def test_no_text_can_act_in_any_view(text):
     call = {"id": text, "function": {"name": text, "arguments": text}}
     asks = Round.of(
-        {"role": "assistant", "content": text, "reasoning_content": text, "tool_calls": [call]}
+        {"role": "assistant", "content": text, "reasoning_content": text, "tool_calls": [call]},
+        admit,
     )
     asks.calls[0].settle("failed", text)
     asks.calls[0].traceback = text
     user = {"role": "user", "content": [{"type": "text", "text": text}] * 2}
-    turn = Turn([user], text, attached=[text], rounds=[asks], notes=[text])
+    turn = Turn([user], text, kimi_nb.settings, attached=[text], rounds=[asks], notes=[text])
     Audit(card_html(turn))
     Audit(stepper._panes(steps_of(turn)[-1], [user, *asks.messages()], 0, language_of("")))
     Audit(growing.as_typed(text))
@@ -174,6 +177,6 @@ def test_a_streamed_key_is_hidden_even_if_it_ends_as_it_begins(monkeypatch, cut)
     monkeypatch.setenv("MOONSHOT_API_KEY", key)
     follower, shown = Follower(Draft()), ""
     for piece, ended in ((key[:cut], False), (key[cut:], False), (".", True)):
-        follower.draft.read([chunk(content=piece)])
+        StreamReader(follower.draft).feed(chunk(content=piece))
         shown += "".join(text for _, text in follower.take(ended))
     assert shown == "[API key removed]."

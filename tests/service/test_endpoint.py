@@ -3,8 +3,8 @@ import pytest
 from support.service import KEY, Service, plain, refuses
 
 import kimi_nb
-from kimi_nb import KimiError, settings
-from kimi_nb.service import endpoint
+from kimi_nb import KimiError
+from kimi_nb.service.endpoint import Endpoint
 
 HELLO = {"model": "kimi-k3", "messages": [{"role": "user", "content": "Hello"}]}
 COMPLETION = plain({"choices": [{"message": {"content": "Live."}}]})
@@ -14,7 +14,7 @@ def test_with_no_key_nothing_is_sent(service, monkeypatch):
     monkeypatch.delenv("MOONSHOT_API_KEY")
     monkeypatch.setenv("OPENAI_API_KEY", "sk-someone-elses")
     for request in (lambda: kimi_nb.ask("Hi"), lambda: kimi_nb.client().models.list()):
-        with pytest.raises(KimiError, match=r"MOONSHOT_API_KEY.*%kimi login.*%kimi offline"):
+        with pytest.raises(kimi_nb.ApiKeyError, match=r"MOONSHOT_API_KEY.*login\(\).*offline\(\)"):
             request()
     assert not service.requests
 
@@ -34,12 +34,12 @@ def test_with_no_key_nothing_is_sent(service, monkeypatch):
 )
 def test_which_addresses_take_the_key(monkeypatch, url, trusted):
     monkeypatch.setenv("MOONSHOT_BASE_URL", "https://gateway.example/kimi/v1/")
-    assert endpoint.takes_key(url) is trusted
+    assert Endpoint(kimi_nb.settings).takes_key(url) is trusted
 
 
 def test_another_base_url_gets_no_key(service):
     with Service() as local:
-        settings.base_url = local.url
+        kimi_nb.settings.base_url = local.url
         kimi_nb.ask("Hi")
         assert "authorization" not in local.last.headers and not service.requests
 
@@ -66,7 +66,7 @@ def test_openai_variables_change_nothing(service, monkeypatch):
 def test_a_client_reads_the_mode_and_environment_at_each_request(service, monkeypatch):
     kimi_nb.offline()
     client = kimi_nb.client()
-    assert type(client) is openai.OpenAI and KEY not in client.api_key
+    assert isinstance(client, openai.OpenAI) and KEY not in client.api_key
     assert client.chat.completions.create(**HELLO).system_fingerprint == "simulator"
     kimi_nb.live()
     with Service() as moved:
@@ -92,10 +92,10 @@ def test_a_client_waits_out_limits_and_raises_sdk_errors_without_ids(service):
 
 def test_bad_settings_are_refused_with_the_fix():
     with pytest.raises(KimiError, match="Did you mean effort"):
-        settings.efort = "low"
+        kimi_nb.settings.efort = "low"
     with pytest.raises(KimiError, match=r"low.*high.*max"):
-        settings.effort = "medium"
-    settings.base_url = "localhost:8080"
+        kimi_nb.settings.effort = "medium"
+    kimi_nb.settings.base_url = "localhost:8080"
     with pytest.raises(KimiError, match="not a web address"):
         kimi_nb.ask("Hi")
 
@@ -119,7 +119,7 @@ def test_check_tells_what_is_wrong(service, monkeypatch):
     }
     service.will(refuses(401, "invalid_authentication_error", "Invalid Authentication"))
     key, region, model, *_ = kimi_nb.check()
-    assert (key.ok, model.ok) == (False, None) and "api.moonshot.cn" in region.detail
+    assert (key.ok, model.ok) == (False, None) and "api.moonshot.cn" in region.advice
     monkeypatch.delenv("MOONSHOT_API_KEY")
     assert verdicts()["key"] is False
     kimi_nb.offline()

@@ -18,8 +18,8 @@ from support.service import (
 )
 
 import kimi_nb
-from kimi_nb import KimiError, settings
-from kimi_nb.service import failures
+from kimi_nb import KimiError
+from kimi_nb.notebook.commands import reword
 
 IDS = "Your account org-5e1f0c2a<ak-77aa88bb> "
 INVALID = "invalid_request_error"
@@ -28,14 +28,15 @@ HALF = [OPENING, chunk(reasoning_content="Half a thought"), chunk(content="Half 
 
 
 def fails(service, *replies):
-    """The error's text, having checked that nothing was kept and the next turn works."""
+    """The error in a magic's words, having checked that nothing was kept and asking works."""
     service.will(*replies)
     with pytest.raises(KimiError) as caught:
         kimi_nb.ask("Doomed")
     assert len(service.requests) == len(replies)
     kimi_nb.ask("Next")
     assert service.last.messages == [{"role": "user", "content": "Next"}]
-    return str(caught.value)
+    assert "%" not in str(caught.value) and "--" not in str(caught.value)
+    return f"{caught.value.problem} {reword(caught.value.advice)}"
 
 
 @pytest.mark.parametrize(
@@ -106,7 +107,7 @@ FAULTS = {
 
 @pytest.mark.parametrize(("reply", "cause"), FAULTS.values(), ids=FAULTS)
 def test_a_fault_is_retried_twice_and_leaves_no_half_message(service, reply, cause):
-    settings.stall_timeout = 0.3 if cause == "stall_timeout" else 60
+    kimi_nb.settings.stall_timeout = 0.3 if cause == "stall_timeout" else 60
     assert cause in fails(service, reply, reply, reply)
     service.will(reply, says("Whole.", "All of it."))
     kimi_nb.ask("Again")
@@ -148,15 +149,15 @@ def test_a_sign_in_page_is_named(service):
 def test_a_refused_connection_is_named():
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
-        settings.base_url = f"http://user:hunter2@127.0.0.1:{reserved.getsockname()[1]}/v1"
-        with pytest.raises(KimiError, match=r"Cannot reach http://127.*%kimi offline"):
+        kimi_nb.settings.base_url = f"http://user:hunter2@127.0.0.1:{reserved.getsockname()[1]}/v1"
+        with pytest.raises(KimiError, match=r"Cannot reach http://127.*offline\(\)"):
             kimi_nb.ask("Hi")
 
 
 def test_rate_limits_are_waited_out_with_jitter_up_to_a_set_time(service, monkeypatch):
     waits = []
     monkeypatch.setattr(
-        "kimi_nb.service.client._count_down", lambda _, __, seconds: waits.append(seconds)
+        "kimi_nb.api.drivers.countdown", lambda wait, _: waits.append(wait.seconds) or ()
     )
     per_minute = refuses(
         429, "rate_limit_reached_error", "max RPM: 3, please try again after 1 seconds"
@@ -169,7 +170,7 @@ def test_rate_limits_are_waited_out_with_jitter_up_to_a_set_time(service, monkey
     kimi_nb.ask("Hi")
     assert [int(wait) for wait in waits[:2]] == [20, 7] and len(set(waits)) == 8
     waits.clear()
-    settings.max_wait = 50
+    kimi_nb.settings.max_wait = 50
     service.will(*[per_minute] * 9)
     with pytest.raises(KimiError, match="max_wait"):
         kimi_nb.ask("Hi")
@@ -186,13 +187,13 @@ def test_an_error_after_tools_ran_leaves_the_turn_resumable(service):
     ran = []
     kimi_nb.tool(lambda: ran.append(1), name="act")
     service.will(calls(("act", "")), refuses(403, "permission_denied_error", "No"), says("Done."))
-    with pytest.raises(KimiError, match="%kimi continue"):
+    with pytest.raises(KimiError, match=r"conversation.resume\(\)"):
         kimi_nb.ask("Go")
     assert (kimi_nb.current().resume().answer, ran) == ("Done.", [1])
 
 
 def test_what_had_streamed_stays_on_screen(kernel, service):
-    kernel.ok(f"import {failures.__name__} as failures; failures.RETRY_SECONDS = 0.001")
+    kernel.ok("from kimi_nb.core import retries; retries.RETRY_SECONDS = 0.001")
     service.will(Reply([*HALF, CUT]), *[refuses(500, "server_error", "Oops")] * 2)
     ran = kernel.run("%%kimi\nHi")
     assert "500" in ran.error and "Half an answer" in ran.html and "not kept" in ran.html

@@ -107,7 +107,7 @@ def test_a_kill_in_mid_write_costs_one_exchange(service):
 @pytest.mark.parametrize("start", [kimi_nb.record, kimi_nb.replay])
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("a,b", "not a file from"), ('{"format": "kimi-nb-recording", "version": 2}', "newer")],
+    [("a,b", "not a recording"), ('{"format": "kimi-nb-recording", "version": 2}', "newer")],
 )
 def test_other_files_are_left_alone(start, text, cause):
     Path("tape").write_text(text)

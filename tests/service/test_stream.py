@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 from support.service import OPENING, Reply, chunk, ending
 
 import kimi_nb
+from kimi_nb.core.draft import Draft
 from kimi_nb.core.turn import Usage
-from kimi_nb.service.stream import Draft
+from kimi_nb.service.stream import StreamReader
 
 pieces = st.lists(
     st.text(st.characters(codec="utf-8") | st.sampled_from("\u2028\r\n雨🌧")), max_size=4
@@ -15,8 +16,10 @@ pieces = st.lists(
 
 
 def assemble(*network_pieces):
-    draft = Draft()
-    draft.read(network_pieces)
+    reader = StreamReader(draft := Draft())
+    for piece in network_pieces:
+        reader.feed(piece)
+    reader.end()
     return draft
 
 

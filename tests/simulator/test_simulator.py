@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import kimi_nb
-from kimi_nb.service.route import mode
-from kimi_nb.simulator import call, script, server
+from kimi_nb.service import wire
+from kimi_nb.simulator import call, script
 from kimi_nb.weather import get_weather
 
 USER = {"role": "user", "content": "Will it rain in Beijing?"}
@@ -173,7 +173,7 @@ def test_it_honours_tool_choice_and_admits_its_limits():
     assert "can't know" in kimi_nb.ask(USER["content"], tool_choice="none").answer
     assert kimi_nb.ask("Hello", tool_choice="required").calls
     assert "simulator, not Kimi" in (answer := kimi_nb.ask("Explain monads").answer)
-    assert "%kimi login" in answer
+    assert "kimi_nb.login()" in answer
 
 
 def test_scripts_come_first_and_are_labelled():
@@ -188,10 +188,10 @@ def test_scripts_come_first_and_are_labelled():
 @pytest.mark.parametrize(
     ("watched", "setting", "paced"), [(True, None, True), (False, None, False), (True, 0, False)]
 )
-def test_it_is_paced_only_for_a_watcher(monkeypatch, watched, setting, paced):
+def test_it_is_paced_only_for_a_watcher(monkeypatch, default_kimi, watched, setting, paced):
     sleeps = []
-    monkeypatch.setattr(server.time, "sleep", sleeps.append)
-    mode.watched, kimi_nb.settings.simulator_delay = watched, setting
+    monkeypatch.setattr(wire.time, "sleep", sleeps.append)
+    default_kimi.state.route.watched, kimi_nb.settings.simulator_delay = watched, setting
     kimi_nb.ask("Hello")
     assert not sleeps
     kimi_nb.ask("Hello", on_event=lambda _: None)

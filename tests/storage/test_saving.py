@@ -6,7 +6,7 @@ import pytest
 from support.service import calls, says
 
 import kimi_nb
-from kimi_nb import Conversation, KimiError, attach, settings
+from kimi_nb import Conversation, KimiError, attach
 
 DATA = Path(__file__).parents[1] / "data"
 ASKS = {
@@ -20,7 +20,7 @@ USER = {"role": "user", "content": "Hi"}
 
 @pytest.fixture
 def conversation(service):
-    settings.system = "Be brief."
+    kimi_nb.settings.system = "Be brief."
     kimi_nb.tool(lambda: "雨", name="f", deferred=True)
     service.will(calls(("search_tools", {"query": "f"})), calls(("f", "")), says("好 \u2028"))
     kimi_nb.ask("一", attach=[attach.var("v", 1)])
@@ -30,13 +30,13 @@ def conversation(service):
 def test_a_loaded_conversation_sends_what_the_original_would(conversation, service):
     conversation.save("对话 1.json")
     conversation.ask("Next")
-    settings.system = ""
+    kimi_nb.settings.system = ""
     loaded = Conversation()
     loaded.load("对话 1.json")
     loaded.ask("Next")
     assert service.requests[-1].raw == service.requests[-2].raw
     assert "雨" in Path("对话 1.json").read_text("utf-8")
-    settings.system = "Changed."
+    kimi_nb.settings.system = "Changed."
     assert loaded.messages[0]["content"] == "Changed."
 
 

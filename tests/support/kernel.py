@@ -57,20 +57,27 @@ class Kernel:
         self.manager.shutdown_kernel(now=True)
 
     def start(self, code, cell=None, stdin=False):
+        """`cell` is JupyterLab's id for it, or the request's whole metadata."""
+        metadata = cell if isinstance(cell, dict) else {"cellId": cell}
         content = {"code": code, "silent": False, "allow_stdin": stdin, "stop_on_error": False}
-        message = self.client.session.msg("execute_request", content, metadata={"cellId": cell})
+        message = self.client.session.msg("execute_request", content, metadata=metadata)
         self.client.shell_channel.send(message)
         return message["header"]["msg_id"]
 
     def finish(self, request, timeout=60):
+        messages = self._until_idle(request, timeout)
+        own = [m for m in messages if m["parent_header"].get("msg_id") == request]
+        return Ran(self.client.get_shell_msg(timeout=timeout)["content"], own)
+
+    def _until_idle(self, request, timeout):
         messages = []
         while True:
             message = self.client.get_iopub_msg(timeout=timeout)
             message["arrived"] = time.time()
-            if message["parent_header"].get("msg_id") == request:
-                if message["content"].get("execution_state") == "idle":
-                    return Ran(self.client.get_shell_msg(timeout=timeout)["content"], messages)
-                messages.append(message)
+            idle = message["content"].get("execution_state") == "idle"
+            if idle and message["parent_header"].get("msg_id") == request:
+                return messages
+            messages.append(message)
 
     def run(self, code, cell=None, timeout=60):
         return self.finish(self.start(code, cell), timeout)
@@ -91,6 +98,18 @@ class Kernel:
             )
             if warm:
                 wait_until(done.exists)
+
+    def click(self, shown, label):
+        """Press a button among the widgets that `shown` opened."""
+        [button] = [
+            opened["comm_id"]
+            for opened in shown.of_type("comm_open")
+            if opened["data"]["state"].get("description") == label
+        ]
+        data = {"method": "custom", "content": {"event": "click"}}
+        message = self.client.session.msg("comm_msg", {"comm_id": button, "data": data})
+        self.client.shell_channel.send(message)
+        return Ran({}, self._until_idle(message["header"]["msg_id"], 60))
 
     def complete(self, code):
         return self.client.complete(code, reply=True, timeout=30)["content"]

@@ -10,7 +10,6 @@ from support.service import calls
 
 import kimi_nb
 from kimi_nb import KimiError, Paused
-from kimi_nb.tools.registry import shared
 
 COMMAND = [sys.executable, str(Path(__file__).parents[1] / "support" / "mcp_server.py")]
 
@@ -27,7 +26,7 @@ def test_stdio_tools_are_guarded_validated_and_shut_down(service, capsys):
     pid, key = service.results()[3].split()
     assert (service.results()[0], key) == ("3", "None")
     assert "Left out the server's tool form" in capsys.readouterr().err
-    assert not shared and not psutil.pid_exists(int(pid))
+    assert not kimi_nb.current().tools and not psutil.pid_exists(int(pid))
 
 
 def test_http_tools_can_be_searched(service):
@@ -73,4 +72,4 @@ def test_failures_name_the_fix_and_register_nothing():
     kimi_nb.tool(lambda: 1, name="process")
     with pytest.raises(KimiError, match="prefix="):
         kimi_nb.connect_mcp(COMMAND)
-    assert list(shared) == ["process"]
+    assert list(kimi_nb.current().tools) == ["process"]

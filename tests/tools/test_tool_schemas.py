@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 import kimi_nb
 from kimi_nb import KimiError
 from kimi_nb.simulator.protocol import schema_faults
-from kimi_nb.tools.registry import make_tool, shared
+from kimi_nb.tools.tool import make_tool
 
 
 class Unit(enum.Enum):
@@ -195,16 +195,15 @@ def test_what_kimi_would_refuse_is_refused_at_registration(service):
         "Import the types": lambda: taking("Missing"),
         '"type": "object"': lambda: kimi_nb.tool(print, schema={"type": "string"}),
         "not valid JSON Schema": lambda: kimi_nb.tool(print, schema=remote),
-        "no option confirmed": lambda: kimi_nb.tool(confirmed=True),
     }
     for fix, register in cases.items():
         with pytest.raises(KimiError, match=fix):
             register()
-    assert not shared and not service.requests
+    assert not kimi_nb.current().tools and not service.requests
 
 
 def test_redefinition_replaces_a_tool_in_place():
     first = kimi_nb.tool(lambda: 1, name="a")
     kimi_nb.tool(name="b")(first)
     kimi_nb.tool(lambda: 2, name="a")
-    assert first() == 1 and [tool.function() for tool in shared.values()] == [2, 1]
+    assert first() == 1 and [tool.function() for tool in kimi_nb.current().tools.values()] == [2, 1]

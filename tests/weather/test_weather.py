@@ -7,7 +7,7 @@ from support.service import Reply, plain
 import kimi_nb
 from kimi_nb import weather
 from kimi_nb.simulator import open_meteo as sample
-from kimi_nb.tools.registry import make_tool
+from kimi_nb.tools.tool import make_tool
 from kimi_nb.weather import get_weather
 
 DAILY = {

@@ -1,15 +1,19 @@
 """`%kimi history`, `tools` and `usage`."""
 
 import json
+from collections.abc import Sequence
 
 from ..api.conversation import Conversation
+from ..core.messages import Json
+from ..core.request import compose
 from ..core.text import brief, language_of, plural
-from ..core.turn import Json, Turn, Usage
-from ..notebook import output
+from ..core.turn import Turn, Usage
+from ..render import html, labels
+from ..render.messages import message_rows, messages_text
 from ..service import models
-from ..tools.registry import Registry, Tool
-from . import html, labels
-from .messages import message_rows, messages_text
+from ..tools.registry import Registry
+from ..tools.tool import Tool
+from . import output
 
 _ROWS_SHOWN = 200
 _SEGMENTS = {
@@ -21,16 +25,21 @@ _SEGMENTS = {
 
 
 def show_history(conversation: Conversation) -> None:
-    messages, turns = conversation.compose(conversation.turns), conversation.turns
+    turns = conversation.turns
+    messages = compose(conversation.system_prompt, turns, conversation.tools)
     if not messages:
         output.show("The conversation is empty.")
         return
     first = max(0, len(messages) - _ROWS_SHOWN)
-    notes = ["Holds simulated turns."] * any(turn.simulated for turn in turns)
-    notes += ["Holds replayed turns."] * any(turn.replayed for turn in turns)
-    notes += ["%kimi history --json shows them all."] * bool(first)
-    notes += ["The last calls have no result yet."] * bool(turns and turns[-1].pending)
-    title = " ".join([f"{plural(len(messages), 'message')}.", *notes])
+    title = f"{plural(len(messages), 'message')}."
+    if any(turn.simulated for turn in turns):
+        title += " Holds simulated turns."
+    if any(turn.replayed for turn in turns):
+        title += " Holds replayed turns."
+    if first:
+        title += " %kimi history --json shows them all."
+    if turns and turns[-1].pending:
+        title += " The last calls have no result yet."
     rows = html.div(message_rows(messages, first, language_of("")), "max-height:36em;overflow:auto")
     output.show(
         f"{title}\n{messages_text(messages, first)}", html.div(html.quiet(title) + rows, html.CARD)
@@ -44,7 +53,8 @@ def _tokens(declaration: Json) -> int:
 
 
 def _traits(tool: Tool) -> list[str]:
-    return [name for name in ("parallel", "confirm", "deferred") if getattr(tool, name)]
+    traits = {"parallel": tool.parallel, "confirm": tool.needs_approval, "deferred": tool.deferred}
+    return [name for name, has in traits.items() if has]
 
 
 def show_tools(tools: Registry) -> None:
@@ -82,15 +92,20 @@ def _bar(usage: Usage, largest: int) -> str:
     )
 
 
-def _figures(turns: list[Turn]) -> list[str]:
-    usage = sum((turn.usage for turn in turns), Usage())
-    costs = [models.cost(turn.model, turn.billed) for turn in turns if turn.billed != Usage()]
+def _cost(turns: Sequence[Turn]) -> str:
+    costs = [models.cost(t.model, t.billed, t.settings) for t in turns if t.billed != Usage()]
+    if not costs:
+        return "–"
     known = labels.dollars(sum(filter(None, costs)))
-    cost = (
-        "–" if not costs else known if None not in costs else f"{known} + ?" if any(costs) else "?"
-    )
+    if None not in costs:
+        return known
+    return f"{known} + ?" if any(costs) else "?"
+
+
+def _figures(turns: Sequence[Turn]) -> list[str]:
+    usage = sum((turn.usage for turn in turns), Usage())
     counts = [f"{count:,}" for count in (usage.input, usage.cached, usage.output, usage.reasoning)]
-    return [*counts[:2], labels.hit_rate(usage), *counts[2:], cost]
+    return [*counts[:2], labels.hit_rate(usage), *counts[2:], _cost(turns)]
 
 
 def show_usage(conversation: Conversation) -> None:
@@ -101,7 +116,9 @@ def show_usage(conversation: Conversation) -> None:
     kept, shown = set(conversation.turns), turns[-_ROWS_SHOWN:]
     rows = [["turn", "input", "cached", "hit rate", "output", "reasoning", "cost"]]
     for turn in shown:
-        marks = labels.sources(turn, language_of("")) + ["not kept"] * (turn not in kept)
+        marks = labels.sources(turn, language_of(""))
+        if turn not in kept:
+            marks.append("not kept")
         rows.append(
             [f"{turn.number} {'(' + ', '.join(marks) + ')' if marks else ''}", *_figures([turn])]
         )

@@ -1,0 +1,41 @@
+"""The turn that users hold: the core's, with what needs the layers above it."""
+
+from functools import cached_property
+from typing import Any
+
+from ..core import turn as core
+from ..core.errors import KimiError
+from ..render.card import card_html
+from ..render.markdown import code_of
+from ..render.plain import card_text
+from ..tools.structured import parse_answer
+
+
+class Turn(core.Turn):
+    """A prompt and everything that followed from it. As a cell's last value, it shows its card."""
+
+    @property
+    def code(self) -> str:
+        """The code blocks of the answer."""
+        return code_of(self.answer)
+
+    @cached_property
+    def value(self) -> Any:
+        """The answer as an object of the class given as `schema`, or None if none was."""
+        if self.response_format is None:
+            return None
+        if self.schema is None:
+            raise KimiError(
+                "This turn was loaded, and a file does not hold the class of its schema.",
+                "Use YourClass.model_validate_json(turn.answer).",
+            )
+        return parse_answer(self)
+
+    def __repr__(self) -> str:
+        return card_text(self)
+
+    def _repr_html_(self) -> str:
+        return card_html(self)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"schema": None}  # A local class would not pickle.

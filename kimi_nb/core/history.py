@@ -1,0 +1,135 @@
+"""A list of turns, the ways it can change, and taking those changes back."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+from uuid import uuid4
+
+from .errors import KimiError
+from .sent import RequestLog
+from .text import plural
+from .turn import Turn
+
+R = TypeVar("R")
+T = TypeVar("T", bound=Turn)
+
+
+@dataclass(frozen=True)
+class LoadedSystem:
+    """A loaded file's system prompt. It holds until the user changes theirs."""
+
+    text: str
+    replaced: str
+
+
+@dataclass(frozen=True)
+class _Change(Generic[T]):
+    """What undo needs. Keeping only the removed turns keeps memory linear."""
+
+    label: str
+    kept: int
+    removed: list[T]
+    system: LoadedSystem | None
+
+
+class History(Generic[T]):
+    def __init__(self) -> None:
+        self.turns: list[T] = []
+        self.cache_key = uuid4().hex
+        self.loaded_system: LoadedSystem | None = None
+        self.log = RequestLog()
+        self.lock = TurnLock()
+        self._changes: list[_Change[T]] = []
+
+    def system_prompt(self, chosen: str) -> str:
+        loaded = self.loaded_system
+        return loaded.text if loaded and loaded.replaced == chosen else chosen
+
+    def replace(self, label: str, kept: int, turns: list[T]) -> None:
+        self._changes.append(_Change(label, kept, self.turns[kept:], self.loaded_system))
+        self.turns[kept:] = turns
+
+    def undo(self) -> str:
+        if not self._changes:
+            raise KimiError("There is nothing to undo.")
+        change = self._changes[-1]
+        self.turns[change.kept :] = change.removed
+        self.loaded_system = change.system
+        self._changes.pop()  # Last, so that an interrupt cannot lose the removed turns.
+        return change.label
+
+    def reset(self) -> None:
+        self.replace("the reset", 0, [])
+        self.loaded_system = None
+
+    def set_aside_simulated(self) -> None:
+        """So that made-up weather never reaches the real model."""
+        first = next((i for i, turn in enumerate(self.turns) if turn.simulated), None)
+        if first is not None:
+            self.replace("setting simulated turns aside", first, [])
+
+    def adopt(self, turn: T, kept: int) -> None:
+        """Put `turn` after the first `kept`, unless it is there already."""
+        earlier, replaced = self.turns[:kept], self.turns[kept:]
+        if replaced == [turn]:
+            return
+        notes, label = [], f"turn {turn.number}"
+        if replaced:
+            later = len(replaced) - 1
+            aside = f" and set aside {plural(later, 'later turn')}" if later else ""
+            notes.append(f"Replaced {label}{aside}. conversation.undo() takes that back.")
+            label = f"the re-run of {label}"
+        if earlier and earlier[-1].pending:
+            count = plural(len(earlier[-1].pending), "waiting call")
+            notes.append(f"Answered {count} of turn {kept} as not run.")
+        if not turn.simulated and any(each.simulated for each in earlier):
+            notes.append("This reply builds on simulated turns, whose facts are made up.")
+        turn.notes = notes
+        self.replace(label, kept, [turn])
+
+
+class TurnLock:
+    """Lets one change through at a time, and refuses any other.
+
+    An interrupt can land in the release itself, so there are two, and one of them runs.
+    """
+
+    def __init__(self) -> None:
+        self._slot: dict[str, object] = {}  # setdefault is an atomic test-and-set.
+
+    @property
+    def held(self) -> bool:
+        return bool(self._slot)
+
+    def run(self, change: Callable[[], R]) -> R:
+        claim = object()
+        try:
+            try:
+                self._take(claim)
+                return change()
+            finally:
+                self._release(claim)
+        finally:
+            self._release(claim)
+
+    async def run_async(self, change: Callable[[], Awaitable[R]]) -> R:
+        claim = object()
+        try:
+            try:
+                self._take(claim)
+                return await change()
+            finally:
+                self._release(claim)
+        finally:
+            self._release(claim)
+
+    def _take(self, claim: object) -> None:
+        if self._slot.setdefault("holder", claim) is not claim:
+            raise KimiError(
+                "This conversation is in the middle of a turn.",
+                "In a tool, a thread or a task, use kimi_nb.Conversation() or .fork().",
+            )
+
+    def _release(self, claim: object) -> None:
+        if self._slot.get("holder") is claim:
+            self._slot.clear()

@@ -1,0 +1,12 @@
+"""Messages as the API has them: plain dicts."""
+
+from typing import Any
+
+Json = dict[str, Any]
+
+
+def text_of(message: Json, key: str = "content") -> str:
+    content = message.get(key) or ""
+    if isinstance(content, list):
+        return "\n\n".join(part.get("text", "[image]") for part in content)
+    return str(content)

@@ -1,0 +1,77 @@
+"""The request for a list of turns."""
+
+from collections.abc import Iterable, Sequence
+from copy import deepcopy
+from dataclasses import dataclass
+from typing import Protocol
+
+from .messages import Json
+from .turn import Call, Turn
+
+CHOICES = ("auto", "none", "required")
+
+
+class Toolbox(Protocol):
+    """What requests and the engine need to know of the tools."""
+
+    def offered(self) -> list[Json]: ...
+    def declaration(self, name: str) -> Json: ...
+    def declare(self, found: Iterable[str], declared: set[str]) -> list[Json]: ...
+    def guarded(self, calls: list[Call]) -> list[str]: ...
+
+
+def compose(system: str, turns: Sequence[Turn], tools: Toolbox) -> list[Json]:
+    """The messages for `turns`. Calls that a later prompt overtook are answered as not run."""
+    messages: list[Json] = [{"role": "system", "content": system}] if system else []
+    declared: set[str] = set()
+    for turn in turns:
+        messages += turn.opening
+        for round in turn.rounds:
+            messages += round.messages(abandoned=turn is not turns[-1])
+            if round.calls:
+                found = (name for call in round.calls for name in call.found)
+                messages += tools.declare(found, declared)
+    return messages
+
+
+@dataclass(frozen=True)
+class Context:
+    """All that a turn's requests hold, apart from the turn."""
+
+    system: str
+    earlier: Sequence[Turn]
+    tools: Toolbox
+    cache_key: str
+
+    def messages(self, turn: Turn) -> list[Json]:
+        return compose(self.system, [*self.earlier, turn], self.tools)
+
+    def request(self, turn: Turn) -> Json:
+        tools, choice = self.tools.offered(), turn.tool_choice
+        if turn.rounds and choice != "none":
+            choice = "auto"
+        messages = self.messages(turn)
+        if choice not in CHOICES:  # Kimi refuses a named function while thinking.
+            tools, choice = [self.tools.declaration(choice)], "required"
+            messages = _without_declarations(messages)
+        elif not turn.model.startswith("kimi"):  # Other servers refuse tools in a message.
+            tools += [tool for message in messages for tool in message.get("tools", [])]
+            messages = _without_declarations(messages)
+        fields = {
+            "stream_options": {"include_usage": True},
+            "prompt_cache_key": self.cache_key,
+            **deepcopy(turn.settings.extra_body),
+            "model": turn.model,
+            "stream": True,
+            "reasoning_effort": turn.effort,
+            "max_completion_tokens": turn.settings.max_completion_tokens,
+            "response_format": turn.response_format,
+            "tool_choice": choice if tools and choice != "auto" else None,
+            "tools": tools or None,
+            "messages": messages,
+        }
+        return {name: value for name, value in fields.items() if value is not None}
+
+
+def _without_declarations(messages: list[Json]) -> list[Json]:
+    return [message for message in messages if "tools" not in message]

@@ -1,0 +1,38 @@
+"""Whether a failed request is tried again, and after how long."""
+
+from dataclasses import dataclass
+from random import SystemRandom
+
+from .errors import ServiceError
+
+MAX_RETRIES = 2
+RETRY_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class Wait:
+    reason: str
+    seconds: float
+
+
+class Retries:
+    """For one request: retry faults twice, and wait out rate limits for up to `max_wait`."""
+
+    def __init__(self, max_wait: float) -> None:
+        self._seconds_left = max_wait
+        self._faults = self._limits = 0
+
+    def wait_after(self, failure: ServiceError) -> Wait | None:
+        """None if it is time to give up."""
+        if failure.retry == "soon" and self._faults < MAX_RETRIES:
+            self._faults += 1
+            return Wait("The request failed.", RETRY_SECONDS * self._faults)
+        if failure.retry == "patiently" and failure.retry_after < self._seconds_left:
+            self._limits += 1
+            # Keeps a class on one key from coming back all at once, even after random.seed(0).
+            jitter = SystemRandom().uniform(0.5, 1.5)
+            backoff = RETRY_SECONDS * 2 ** min(self._limits, 5) * jitter
+            seconds = min(failure.retry_after + backoff, self._seconds_left)
+            self._seconds_left -= seconds
+            return Wait("The service is busy, or the rate limit is reached.", seconds)
+        return None

@@ -1,0 +1,192 @@
+"""The flags of `%%kimi`. Each is defined here alone: parsing, help and completion follow."""
+
+import keyword
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import reduce
+from typing import Any
+
+from .. import attach
+from ..core.errors import KimiError
+from ..core.request import CHOICES
+from ..core.settings import EFFORTS
+from ..core.text import suggestion
+from ..service.models import PRICES
+from . import choices, syntax
+
+_LOOKALIKE_DASHES = re.compile("^[—–－]+")
+
+
+@dataclass
+class Order:
+    """What one cell asks for."""
+
+    namespace: dict[str, Any]
+    options: dict[str, Any] = field(default_factory=dict)  # For `Conversation.ask`.
+    attachments: list[attach.Attachment] = field(default_factory=list)
+    append: bool = False
+    dry_run: bool = False
+    variable: str | None = None
+    code: bool = False
+
+    def look_up(self, dotted: str) -> Any:
+        name, *attributes = dotted.split(".")
+        try:
+            return reduce(getattr, attributes, self.namespace[name])
+        except (KeyError, AttributeError):
+            hint = suggestion(dotted, self.namespace) or " Run the cell that defines it first."
+            raise KimiError(f"There is no variable {syntax.shown(dotted)}.{hint}") from None
+
+
+Apply = Callable[[Order, str], None]
+
+
+@dataclass(frozen=True)
+class Flag:
+    name: str
+    value: str  # As help shows it. Empty if the flag takes none.
+    help: str
+    apply: Apply
+    choices: choices.Choices
+    repeatable: bool
+
+
+FLAGS: dict[str, Flag] = {}
+WORDING: dict[str, str] = {}  # How advice names a flag's Python form, and what to say instead.
+
+
+def flag(
+    usage: str,
+    help: str,
+    offers: choices.Choices = lambda _: (),
+    repeatable: bool = False,
+    wording: dict[str, str] | None = None,
+) -> Callable[[Apply], None]:
+    def define(apply: Apply) -> None:
+        name, _, value = usage.partition(" ")
+        FLAGS[name] = Flag(name, value, help, apply, offers, repeatable)
+        WORDING.update(wording or {})
+
+    return define
+
+
+@flag("--model ID", "Use this model", choices.among(*PRICES))
+def _model(order: Order, model: str) -> None:
+    order.options["model"] = model
+
+
+@flag(
+    "--effort low|high|max",
+    "How hard the model thinks",
+    choices.among(*EFFORTS),
+    wording={'effort="low"': "--effort low"},
+)
+def _effort(order: Order, effort: str) -> None:
+    order.options["effort"] = effort
+
+
+@flag(
+    "--tool-choice auto|none|required|NAME",
+    "Allow, forbid or force tool calls",
+    lambda typed: [*CHOICES, *choices.tools(typed)],
+    wording={"tool_choice": "--tool-choice"},
+)
+def _tool_choice(order: Order, choice: str) -> None:
+    order.options["tool_choice"] = choice
+
+
+@flag("--step", "Pause before every round of tool calls", wording={"step=True": "%%kimi --step"})
+def _step(order: Order, _: str) -> None:
+    order.options["step"] = True
+
+
+@flag("--append", "Add a turn even when this cell already has one")
+def _append(order: Order, _: str) -> None:
+    order.append = True
+
+
+@flag("--dry-run", "Show the request, with its rough tokens and cost, and send nothing")
+def _dry_run(order: Order, _: str) -> None:
+    order.dry_run = True
+
+
+@flag("--var NAME", "Attach a variable (repeatable)", choices.variables, repeatable=True)
+def _var(order: Order, name: str) -> None:
+    order.attachments.append(attach.var(name, order.look_up(name)))
+
+
+@flag(
+    "--file PATH",
+    "Attach text, an image or a notebook (repeatable)",
+    choices.paths,
+    repeatable=True,
+)
+def _file(order: Order, path: str) -> None:
+    order.attachments.append(attach.file(path))
+
+
+@flag("--error", "Attach the last exception and its cell", wording={"attach.error()": "--error"})
+def _error(order: Order, _: str) -> None:
+    order.attachments.append(attach.error())
+
+
+@flag(
+    "--cells N",
+    "Attach the last N code cells and their results",
+    wording={"attach.cells()": "--cells"},
+)
+def _cells(order: Order, count: str) -> None:
+    order.attachments.append(attach.cells(syntax.positive_number(count, "--cells")))
+
+
+@flag("--out NAME", "Store the answer in a variable", choices.variables)
+def _out(order: Order, name: str) -> None:
+    if not name.isidentifier() or keyword.iskeyword(name):
+        raise KimiError(f"--out takes a variable name such as answer, not {syntax.shown(name)}.")
+    order.variable = name
+
+
+@flag("--schema MODEL", "Get the answer as an object of this pydantic model", choices.schemas)
+def _schema(order: Order, name: str) -> None:
+    order.options["schema"] = order.look_up(name)
+
+
+@flag("--code", "Put the answer's code in a new cell, without running it")
+def _code(order: Order, _: str) -> None:
+    order.code = True
+
+
+def read_order(line: str, namespace: dict[str, Any]) -> Order:
+    order = Order(namespace)
+    for given, value in parse(line):
+        given.apply(order, value)
+    return order
+
+
+def parse(line: str) -> list[tuple[Flag, str]]:
+    """Each flag with its value, in order."""
+    parsed: list[tuple[Flag, str]] = []
+    remaining = iter(syntax.words(line))
+    for word in remaining:
+        given = _named(word)
+        value = next(remaining, "") if given.value else ""
+        if given.value and (not value or value.startswith("--")):
+            raise KimiError(f"{word} needs a value: {word} {given.value}.")
+        if not given.repeatable and any(earlier is given for earlier, _ in parsed):
+            raise KimiError(f"{word} is given twice. Keep one.")
+        parsed.append((given, value))
+    return parsed
+
+
+def _named(word: str) -> Flag:
+    dashed = _LOOKALIKE_DASHES.sub("--", word)
+    if not dashed.startswith("-"):
+        raise KimiError(
+            f"{syntax.shown(word)} is not a flag. Write the prompt on the lines below %%kimi, "
+            "and put quotes round a value with spaces."
+        )
+    if word not in FLAGS:
+        hint = suggestion(dashed, FLAGS) or " %kimi help lists them."
+        raise KimiError(f"There is no flag {syntax.shown(word)}.{hint}")
+    return FLAGS[word]

@@ -1,0 +1,78 @@
+"""Passing a response on unchanged, and keeping its reply once that has arrived whole."""
+
+from collections.abc import AsyncIterator, Callable, Iterator
+
+import httpx2
+from pydantic import BaseModel
+from pydantic_core import from_json
+
+from ..core.draft import Draft
+from ..core.errors import KimiError
+from ..core.messages import Json
+from .stream import StreamReader
+
+
+class Reply(BaseModel, defer_build=True):
+    message: Json
+    finish_reason: str
+    usage: Json | None
+
+
+def tapped(
+    response: httpx2.Response, streamed: bool, keep: Callable[[Reply], None]
+) -> httpx2.Response:
+    headers = {k: v for k, v in response.headers.items() if not k.startswith("content-")}
+    headers["content-type"] = response.headers.get("content-type", "")
+    body = _Tap(response, streamed, keep)
+    return httpx2.Response(response.status_code, headers=headers, stream=body)
+
+
+class _Tap(httpx2.SyncByteStream, httpx2.AsyncByteStream):
+    def __init__(
+        self, response: httpx2.Response, streamed: bool, keep: Callable[[Reply], None]
+    ) -> None:
+        self._response, self._streamed, self._keep = response, streamed, keep
+        self._received = bytearray()
+        self._kept = False
+
+    def __iter__(self) -> Iterator[bytes]:
+        for piece in self._response.iter_bytes():
+            yield self._noted(piece)
+        self._keep_if_whole()
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        async for piece in self._response.aiter_bytes():
+            yield self._noted(piece)
+        self._keep_if_whole()
+
+    def close(self) -> None:
+        self._response.close()
+
+    async def aclose(self) -> None:
+        await self._response.aclose()
+
+    def _noted(self, piece: bytes) -> bytes:
+        self._received += piece
+        # The SDK stops reading at [DONE], so the reply must be kept before that passes.
+        if self._streamed and self._received[-32:].rstrip().endswith(b"[DONE]"):
+            self._keep_if_whole()
+        return piece
+
+    def _keep_if_whole(self) -> None:
+        if not self._kept and (reply := _whole_reply(bytes(self._received), self._streamed)):
+            self._kept = True
+            self._keep(reply)
+
+
+def _whole_reply(received: bytes, streamed: bool) -> Reply | None:
+    try:
+        if not streamed:
+            completion = from_json(received)
+            return Reply(**completion["choices"][0] | {"usage": completion.get("usage")})
+        reader = StreamReader(draft := Draft())
+        reader.feed(received)
+        reader.end()
+        message = draft.message()
+    except (KimiError, ValueError, LookupError, TypeError):
+        return None
+    return Reply(message=message, finish_reason=str(draft.finish_reason), usage=draft.raw_usage)

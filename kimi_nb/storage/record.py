@@ -1,0 +1,73 @@
+"""A turn as format version 1 stores it. Changing these fields needs a new version."""
+
+from dataclasses import dataclass, field, fields
+from typing import Any, TypeVar
+from uuid import uuid4
+
+from ..core.messages import Json
+from ..core.settings import Settings
+from ..core.turn import Call, Round, Status, Turn, Usage
+from ..system.secrets import admit
+
+T = TypeVar("T", bound=Turn)
+
+
+@dataclass
+class StoredCall:
+    id: str
+    name: str
+    arguments: str
+    status: Status = "pending"
+    reply: Json | None = None
+    edited: str | None = None
+    traceback: str = ""
+    cut: bool = False
+    found: list[str] = field(default_factory=list)
+    token: str = field(default_factory=lambda: uuid4().hex)
+
+
+@dataclass
+class StoredRound:
+    message: Json
+    calls: list[StoredCall]
+
+
+@dataclass(kw_only=True)
+class StoredTurn:
+    opening: list[Json]
+    model: str
+    effort: str | None = None
+    tool_choice: str = "auto"
+    response_format: Json | None = None
+    stepping: bool = False
+    attached: list[str] = field(default_factory=list)
+    rounds: list[StoredRound]
+    usages: list[Usage] = field(default_factory=list)
+    billed: Usage = field(default_factory=Usage)
+    simulated: bool = False
+    replayed: bool = False
+    number: int = 1
+    earlier: int = 0
+    notes: list[str] = field(default_factory=list)
+
+
+def stored(turn: Turn) -> StoredTurn:
+    rounds = [
+        StoredRound(round.message, [StoredCall(**_values(StoredCall, c)) for c in round.calls])
+        for round in turn.rounds
+    ]
+    values: dict[str, Any] = _values(StoredTurn, turn) | {"rounds": rounds}
+    return StoredTurn(**values)
+
+
+def revived(record: StoredTurn, kind: type[T], settings: Settings) -> T:
+    rounds = [
+        Round(round.message, [Call(**vars(call), admit=admit) for call in round.calls])
+        for round in record.rounds
+    ]
+    values: dict[str, Any] = vars(record) | {"rounds": rounds}
+    return kind(**values, settings=settings)
+
+
+def _values(record: type, live: object) -> dict[str, Any]:
+    return {each.name: getattr(live, each.name) for each in fields(record)}

@@ -1,0 +1,85 @@
+"""A function, as the model sees it and as it is called."""
+
+import inspect
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+from ..core.errors import KimiError
+from ..core.messages import Json
+from ..core.request import CHOICES
+from ..core.text import brief
+from . import approval, search, signature
+
+NAME_PATTERN = re.compile(r"[a-zA-Z_][a-zA-Z0-9_-]{0,127}")
+
+
+@dataclass(eq=False)
+class Tool:
+    name: str
+    description: str
+    parameters: Json
+    function: Callable[..., Any]
+    bind: Callable[[str], Callable[[], Any]]  # Validates JSON arguments, or raises ValueError.
+    parallel: bool = False
+    confirm: bool | None = None  # None: as the function needs.
+    deferred: bool = False
+
+    @property
+    def needs_approval(self) -> bool:
+        return approval.is_required(self.function) if self.confirm is None else self.confirm
+
+    @cached_property
+    def declaration(self) -> Json:
+        function = {
+            "name": self.name,
+            "description": self.description,
+            "parameters": self.parameters,
+        }
+        return {"type": "function", "function": function}
+
+    @cached_property
+    def keywords(self) -> dict[str, int]:
+        return search.weighted_keywords(self.declaration["function"])
+
+
+def make_tool(
+    function: Callable[..., Any],
+    *,
+    name: str | None = None,
+    description: str | None = None,
+    schema: Json | None = None,
+    parallel: bool | None = None,
+    confirm: bool | None = None,
+    deferred: bool = False,
+) -> Tool:
+    if not callable(function):
+        raise KimiError("A tool must be a function. Give options by name: tool(name=…).")
+    if schema is not None and not isinstance(schema, dict):
+        raise KimiError("schema= takes a dict that holds a JSON Schema.")
+    declared = schema.get("function", schema) if schema else {}
+    if "parameters" in declared:  # A whole declaration, not only its parameters.
+        schema = declared["parameters"]
+        name, description = name or declared.get("name"), description or declared.get("description")
+    original = function.func if isinstance(function, partial) else function
+    name = name or str(getattr(original, "__name__", type(original).__name__))
+    if not NAME_PATTERN.fullmatch(name) or name in (*CHOICES, search.NAME):
+        raise KimiError(
+            f"{brief(name)!r} cannot be a tool's name. Choose one of up to 128 English letters, "
+            'digits, _ and -, as in kimi_nb.tool(name="get_weather").'
+        )
+    summary, notes = signature.read_docstring(original)
+    if schema is None:
+        parameters, bind = signature.from_signature(function, name, notes)
+    else:
+        parameters, bind = signature.from_schema(function, name, schema)
+    if parallel is None:
+        parallel = getattr(function, "kimi_parallel", False) is True
+    parallel = parallel or inspect.iscoroutinefunction(function)
+    if confirm:
+        approval.require(function)
+    return Tool(
+        name, description or summary, parameters, function, bind, parallel, confirm, deferred
+    )
