@@ -48,14 +48,15 @@ def notebook(source: Path, language: str) -> nbformat.NotebookNode:
     for kind, argument, text in blocks(source):
         match kind:
             case "en" | "zh":
-                cells += [new_markdown_cell(text)] * (kind == language)
+                if kind == language:
+                    cells.append(new_markdown_cell(text))
             case "code":
                 cells.append(new_code_cell(text))
             case "fails":
                 cells.append(new_code_cell(text, metadata={"tags": ["raises-exception"]}))
             case "again":
                 pieces = [named[name] for name in argument.split()]
-                recap = "# ⟦From earlier lessons.¦前几课的内容。⟧\n" * (argument != "start")
+                recap = "# ⟦From earlier lessons.¦前几课的内容。⟧\n" if argument != "start" else ""
                 cells.append(new_code_cell(recap + "\n\n\n".join(pieces)))
             case "exercise":
                 name, answer = argument.split()[0], argument.split()[-1]
