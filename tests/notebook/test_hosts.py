@@ -1,0 +1,130 @@
+"""What depends on the versions of IPython, ipykernel and ipywidgets. CI runs it on three sets."""
+
+import IPython
+import pytest
+from support.kernel import Kernel
+from support.service import OPENING, Reply, Service, calls, chunk, ending, says
+
+ECHO = "kimi_nb.tool(lambda text: text, name='echo');"
+GUARDED = "@kimi_nb.tool(confirm=True)\ndef pay(to: str): print('paying', to); return 'paid'"
+
+
+def attached(service):
+    return [part["text"] for part in service.last.messages[-1]["content"][:-1]]
+
+
+def test_a_tool_turn_streams_and_can_be_stepped_through(kernel, service):
+    kernel.ok(ECHO)
+    slow = Reply([OPENING, chunk(content="Early"), 0.5, chunk(content=" late"), ending()])
+    service.will(calls(("echo", {"text": "雨"})), slow)
+    ran = kernel.ok("%%kimi\n>>> Go?")
+    assert "Early</p>" in str(ran.of_type("comm_msg")) and "Early late" in ran.html
+    assert (service.prompts(), service.results()) == ([">>> Go?"], ["雨"])
+    stepper = kernel.ok("%kimi steps")
+    assert "1 / 8" in str(stepper.of_type("comm_msg"))
+    assert "2 / 8" in str(kernel.click(stepper, "Next").of_type("comm_msg"))
+
+
+def test_a_pause_goes_on_by_button_or_by_command(kernel, service):
+    kernel.ok(GUARDED)
+    service.will(calls(("pay", {"to": "Ann"})), calls(("pay", {"to": "Bob"})), says("Done."))
+    paused = kernel.run("%%kimi\nPay")
+    assert paused.error == "Paused for your approval of pay: %kimi continue or %kimi deny."
+    assert "%kimi step runs one round" in paused.html
+    clicked = kernel.click(paused, "Run")
+    assert "paying Ann" in clicked.text and "Bob" in clicked.html
+    ran = kernel.ok("%kimi continue")
+    assert "paying Bob" in ran.text and "Done." in ran.html
+
+
+def test_error_and_cells_attach_what_happened(kernel, service):
+    kernel.run("def split(n):\n    return 1 / n\nsplit(0)")
+    kernel.ok("print('printed'); display('displayed'); 6 * 7")
+    kernel.run("%kimi nonsense")
+    kernel.ok("'other'")
+    ran = kernel.ok("%%kimi --error --cells 2\nWhy?")
+    error, cells = attached(service)
+    assert "ZeroDivisionError" in error and "split(0)" in error and "\x1b" not in error
+    assert "line 2" in error and "return 1 / n" in error.split("# Output:")[1]
+    assert "In[" not in error + cells and "ipykernel_" not in error
+    shown = "'displayed'\n" if IPython.version_info < (9,) else ""  # ipykernel 7 keeps no displays.
+    assert f"printed\n{shown}42" in cells and "'other'" in cells and "split" not in cells
+    assert "Attached: last 2 cells" in ran.html
+
+
+def test_long_output_is_cut_and_says_how_long_it_was(kernel, service):
+    kernel.ok("for _ in range(1000): print('x' * 99, end='y')")
+    kernel.ok("%%kimi --cells 1\nWhat?")
+    [cells] = attached(service)
+    assert "of 100,000 characters" in cells and len(cells) < 21_000
+
+
+@pytest.mark.parametrize(("code", "name"), [("{}['gone']", "KeyError"), ("1 +", "SyntaxError")])
+@pytest.mark.parametrize(
+    "asking",
+    [
+        ["%load_ext kimi_nb", "%%kimi --error\nWhy?"],
+        ["from kimi_nb import ask, attach\nask('Why?', attach=[attach.error()]);"],
+    ],
+    ids=["magic", "python"],
+)
+def test_an_error_from_before_loading_is_found(service, code, name, asking):
+    with Kernel() as kernel:
+        kernel.run(code)
+        for cell in ["'since'", *asking]:
+            kernel.ok(cell)
+    [error] = attached(service)
+    assert name in error and f"# --- cell\n{code}" in error
+
+
+@pytest.mark.parametrize(
+    "metadata",
+    [lambda id: {"cellId": id}, lambda id: {"colab": {"cell_id": id}}],
+    ids=["lab", "colab"],
+)
+def test_a_rerun_is_known_by_its_cell_id(kernel, service, metadata):
+    for prompt, cell in ("aa", "bb", "Bb"):
+        ran = kernel.ok(f"%%kimi\n{prompt}", metadata(cell))
+    assert service.prompts() == ["a", "B"] and "%kimi undo takes that back" in ran.html
+
+
+def test_awaiting_at_the_top_level_runs_tools_on_the_kernels_loop(kernel, service):
+    kernel.ok(
+        "import asyncio\n@kimi_nb.tool\nasync def here(): return id(asyncio.get_running_loop())"
+    )
+    service.will(calls(("here", "")))
+    ran = kernel.ok("await kimi_nb.ask_async('Go')\nid(asyncio.get_running_loop())")
+    assert service.results() == [ran.text]
+
+
+def test_a_proxy_that_is_set_after_loading_is_used(kernel, service):
+    with Service() as proxy:
+        kernel.ok(
+            f"%env NO_PROXY=\n%env no_proxy=\n%env http_proxy={proxy.url.removesuffix('/v1')}"
+        )
+        kernel.ok("%%kimi\nHi")
+        assert proxy.last.path == f"{service.url}/chat/completions" and not service.requests
+
+
+def test_completion_and_help(kernel, tmp_path):
+    (tmp_path / "sales.csv").touch()
+    kernel.ok(GUARDED + "\nframe = 1")
+    cases = {
+        "%kimi re": ["reset", "record", "replay"],
+        "%%kimi --ef": ["--effort"],
+        "%%kimi --step --tool-c": ["--tool-choice"],
+        "%%kimi --effort ": ["low", "high", "max"],
+        "%%kimi --tool-choice p": ["pay"],
+        "%%kimi --var fr": ["frame"],
+        "%%kimi --file sa": ["sales.csv"],
+        "%kimi history --": ["--json"],
+        "%kimi tools --remove p": ["pay"],
+    }
+    for code, expected in cases.items():
+        reply = kernel.complete(code)
+        completed = [code[: reply["cursor_start"]] + match for match in reply["matches"]]
+        offered = {line.split()[-1] for line in completed}
+        if IPython.version_info < (8,):  # It mixes in Python's own names.
+            offered &= set(expected)
+        assert offered == set(expected), code
+    assert "--tool-choice" in kernel.ok("%%kimi?").reply["payload"][0]["data"]["text/plain"]
