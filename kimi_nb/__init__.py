@@ -63,13 +63,18 @@ __all__ = [
 
 _SUBMODULES = ("attach", "course", "events", "simulator", "weather")
 # Searched in this order, the quickest to import first.
-_HOMES = ("core.errors", "api.turn", "core.turn", "api.conversation", "api.default")
+_HOMES = (
+    "core.errors",
+    "service.route",
+    "api.turn",
+    "core.turn",
+    "api.conversation",
+    "api.default",
+)
 
 
 def __getattr__(name: str) -> Any:
     """Names are imported on first use, so that loading is instant."""
-    if name == "settings":
-        return import_module(".service.route", __name__).default_route.get().settings
     if name in _SUBMODULES:
         return import_module(f".{name}", __name__)
     if name in __all__:

@@ -1,5 +1,6 @@
 """Asking, going on, and changing or storing what was said."""
 
+import inspect
 from collections.abc import Callable, Iterable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
@@ -247,6 +248,7 @@ class Conversation:
         return Context(self.system_prompt, earlier, self.tools, self._history.cache_key)
 
     def _begin(self, question: _Question, on_event: Watcher) -> Drive:
+        _check_watcher(on_event)
         turn, context = self._turn_for(question), self._context_before(question.replace)
         turn.number, turn.earlier = len(context.earlier) + 1, len(context.messages(turn)) - 1
         self.asked.append(turn)
@@ -258,6 +260,7 @@ class Conversation:
         return self.turns[-1]
 
     def _go_on(self, on_event: Watcher, stepping: bool) -> Drive:
+        _check_watcher(on_event)
         turn = self._unfinished()
         turn.stepping = stepping
         if turn not in self.asked:  # It was loaded or forked.
@@ -265,6 +268,7 @@ class Conversation:
         return self._drive(turn, self._context_before(turn), on_event)
 
     def _refuse(self, reason: str, on_event: Watcher) -> Drive:
+        _check_watcher(on_event)
         turn = self._unfinished()
         if not turn.pending:
             raise KimiError("No call is waiting.", "conversation.resume() finishes the turn.")
@@ -274,5 +278,11 @@ class Conversation:
 
     def _drive(self, turn: Turn, context: Context, on_event: Watcher) -> Drive:
         history, kept = self._history, len(context.earlier)
+        self._owner.state.histories.add(history)  # The default may be a stand-in by now.
         engine = Engine(turn, context, history.log, admit, lambda: history.adopt(turn, kept))
         return Drive(turn, engine, self.tools, self._owner.state, on_event)
+
+
+def _check_watcher(on_event: Watcher) -> None:
+    if not callable(on_event) or inspect.iscoroutinefunction(on_event):
+        raise KimiError("on_event takes a plain function. To await, put its events on a queue.")

@@ -76,6 +76,10 @@ class Drive:
         try:
             self.emit(Started(turn))
             yield
+            if turn.finished and turn.schema:
+                _ = turn.value  # An invalid answer is an error now, not when it is first used.
+            elif turn.finished and turn.response_format:
+                check_answer(turn)
         except KeyboardInterrupt:
             interrupted = Interrupted("Interrupted.")
             self.engine.stopped(interrupted)
@@ -84,10 +88,6 @@ class Drive:
             _log.info("Turn %d stopped: %s", turn.number, type(error).__name__)
             self.engine.stopped(error)
             raise
-        if turn.finished and turn.schema:
-            _ = turn.value  # An invalid answer is an error now, not when it is first used.
-        elif turn.finished and turn.response_format:
-            check_answer(turn)
 
     @contextmanager
     def _attempt(self) -> Iterator[Draft]:

@@ -1,7 +1,7 @@
 """One mode, key, set of settings, tools and spending."""
 
 import getpass
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Coroutine, Iterable, Mapping, Sequence
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar, overload
 
@@ -39,12 +39,23 @@ def _in_current(
     return forward
 
 
+def _awaited_in_current(
+    method: Callable[Concatenate[Conversation, P], Coroutine[Any, Any, R]],
+) -> Callable[Concatenate["Kimi", P], Coroutine[Any, Any, R]]:
+    @wraps(method)
+    async def forward(self: "Kimi", /, *args: P.args, **kwargs: P.kwargs) -> R:
+        return await method(self.current(), *args, **kwargs)
+
+    return forward
+
+
 class Kimi(Owner):
     """A mode, key, settings, tools and spending, apart from every other Kimi's. It starts live.
 
     Args:
         api_key: Used instead of MOONSHOT_API_KEY.
-        base_url: The endpoint. `api_key` is sent there, but MOONSHOT_API_KEY is not.
+        base_url: The endpoint. `api_key` is sent there. MOONSHOT_API_KEY is sent only if it is
+            Moonshot's, or the one in MOONSHOT_BASE_URL.
     """
 
     def __init__(self, *, api_key: str | None = None, base_url: str = "") -> None:
@@ -78,7 +89,7 @@ class Kimi(Owner):
         return state.current
 
     ask = _in_current(Conversation.ask)
-    ask_async = _in_current(Conversation.ask_async)
+    ask_async = _awaited_in_current(Conversation.ask_async)
 
     def client(self) -> openai.OpenAI:
         """A real OpenAI client that follows the mode: live, offline, record or replay."""

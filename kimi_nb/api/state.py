@@ -28,6 +28,15 @@ class State:
         self.histories: WeakSet[History[Turn]] = WeakSet()
         self.current: object = None  # The conversation of `current()`, once it has been asked for.
 
+    def take_back_turns(self) -> None:
+        """After standing in: a conversation that outlives this state keeps none of its turns."""
+        for history in list(self.histories):
+            ours = (
+                i for i, turn in enumerate(history.turns) if turn.settings is self.route.settings
+            )
+            if (first := next(ours, None)) is not None:
+                history.replace("setting simulated turns aside", first, [])
+
 
 _default = Default(State(default_route.get()))
 
@@ -51,10 +60,16 @@ def default_here(state: State) -> Iterator[None]:
         default_route.replaced_here(state.route),
         tool_route.replaced_here(None),
     ):
-        yield
+        try:
+            yield
+        finally:
+            state.take_back_turns()
 
 
 @contextmanager
 def default_everywhere(state: State) -> Iterator[None]:
     with _default.replaced_everywhere(state), default_route.replaced_everywhere(state.route):
-        yield
+        try:
+            yield
+        finally:
+            state.take_back_turns()

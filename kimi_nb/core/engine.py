@@ -30,7 +30,7 @@ class Run:
 
 
 class Engine:
-    """Takes `turn` on until it ends or pauses. Calls that are pending now count as approved.
+    """Takes `turn` on until it ends or pauses. Going on approves the calls it paused for.
 
     `keep` puts the turn into its conversation. It is called only once there is a reply.
     """
@@ -40,7 +40,6 @@ class Engine:
     ) -> None:
         self.turn = turn
         self._context, self._log, self._admit, self._keep = context, log, admit, keep
-        self._approved = True
         self._rounds_run = 0
         self._retries = Retries(turn.settings.max_wait)
         self._wait: Wait | None = None
@@ -57,7 +56,8 @@ class Engine:
             body = self._context.request(turn)
             turn.sent.append(self._log.add(body))
             return Send(body)
-        if not self._approved:
+        if turn.rounds[-1].is_new:
+            turn.rounds[-1].is_new = False
             self._refuse_to_run_unasked()
             if turn.stepping:
                 return None
@@ -86,9 +86,10 @@ class Engine:
             if self._wait is None:
                 raise
             return False
-        self._approved = False
         self._retries = Retries(self.turn.settings.max_wait)
-        self.turn.rounds.append(Round.of(message, self._admit))
+        round = Round.of(message, self._admit)
+        round.is_new = True
+        self.turn.rounds.append(round)
         self._keep()
         return True
 

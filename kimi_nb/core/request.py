@@ -5,7 +5,9 @@ from copy import deepcopy
 from dataclasses import dataclass
 from typing import Protocol
 
+from .errors import KimiError
 from .messages import Json
+from .settings import extra_body_fault
 from .turn import Call, Turn
 
 CHOICES = ("auto", "none", "required")
@@ -57,6 +59,8 @@ class Context:
         elif not turn.model.startswith("kimi"):  # Other servers refuse tools in a message.
             tools += [tool for message in messages for tool in message.get("tools", [])]
             messages = _without_declarations(messages)
+        if fault := extra_body_fault(turn.settings.extra_body):  # It can be changed in place.
+            raise KimiError(fault)
         fields = {
             "stream_options": {"include_usage": True},
             "prompt_cache_key": self.cache_key,

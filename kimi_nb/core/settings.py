@@ -25,6 +25,17 @@ _OWN_FIELDS = {
 }
 
 
+def extra_body_fault(fields: dict[str, Any]) -> str:
+    for name in fields:
+        if name in _OWN_FIELDS:
+            return f"extra_body cannot set {name}. {_OWN_FIELDS[name]}"
+    try:
+        json.dumps(fields, allow_nan=False, ensure_ascii=False).encode()
+    except (TypeError, ValueError) as error:
+        return f"extra_body must hold only what JSON can: {error}."
+    return ""
+
+
 class Settings(Configurable):
     model = Unicode("kimi-k3.1-pro", help="The model id.").tag(config=True)
     effort = Enum(
@@ -71,13 +82,8 @@ class Settings(Configurable):
 
     @validate("extra_body")
     def _sendable_fields(self, proposal: Any) -> Any:
-        for name in proposal.value:
-            if name in _OWN_FIELDS:
-                raise TraitError(f"extra_body cannot set {name}. {_OWN_FIELDS[name]}")
-        try:
-            json.dumps(proposal.value, allow_nan=False)
-        except (TypeError, ValueError) as error:
-            raise TraitError(f"extra_body must hold only what JSON can: {error}.") from None
+        if fault := extra_body_fault(proposal.value):
+            raise TraitError(fault)
         return proposal.value
 
 
@@ -86,6 +92,10 @@ NAMES = Settings.class_trait_names(config=True)
 
 class CheckedSettings(Settings):
     """A misspelt name or a bad value is an error, not a silent no-op or a traceback."""
+
+    def __repr__(self) -> str:
+        changed = [name for name in NAMES if getattr(self, name) != self.trait_defaults(name)]
+        return f"<Settings, with these changed: {', '.join(changed) or 'none'}>"
 
     def __setattr__(self, name: str, value: object) -> None:
         if not name.startswith("_") and not hasattr(self, name):

@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 from uuid import uuid4
 
 from .errors import KimiError
-from .messages import Json, text_of
+from .messages import Json, prompt_of, text_of
 from .sent import SentRequest
 from .settings import Settings
 from .text import as_object
@@ -89,6 +89,7 @@ class Round:
 
     message: Json
     calls: list[Call]
+    is_new: bool = False  # It has had no chance to pause yet, so going on does not approve it.
 
     @classmethod
     def of(cls, message: Json, admit: Admit) -> "Round":
@@ -138,8 +139,8 @@ class Turn:
 
     @property
     def prompt(self) -> str:
-        content = self.opening[-1].get("content", "") if self.opening else ""
-        return text_of({"content": content[-1:] if self.attached else content})
+        message = self.opening[-1] if self.opening else {}
+        return prompt_of(message) if self.attached else text_of(message)
 
     @property
     def calls(self) -> list[Call]:

@@ -70,7 +70,7 @@ class Verdict:
 
 
 def check(name: str, answer: object, language: str = "en") -> Verdict:
-    """Try `answer` on inputs that the lesson does not show. Never raises, and never goes live."""
+    """Try `answer` on inputs that the lesson does not show. The default Kimi is offline for it."""
     if name not in exercises:
         raise KimiError(f"There is no exercise {name}.{suggestion(name, exercises)}")
     chinese = language == "zh"

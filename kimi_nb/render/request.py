@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..core.messages import Json, text_of
+from ..core.messages import Json, prompt_of
 from ..core.text import language_of, plural, shorten
 from ..system.secrets import printable
 from . import html, labels
@@ -22,7 +22,7 @@ def request_html(body: Json, tokens: int, cost: float | None) -> str:
 
 def _summary(body: Json, tokens: int, cost: float | None) -> str:
     messages = body["messages"]
-    say = language_of(text_of(messages[-1])[-500:])
+    say = language_of(prompt_of(messages[-1]))
     sentences = [
         say(
             f"Dry run: nothing was sent. {plural(len(messages), 'message')}, "

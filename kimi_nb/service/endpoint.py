@@ -39,7 +39,8 @@ class Endpoint:
         return self._entered_by or ("MOONSHOT_API_KEY" if secrets.environment_key() else "")
 
     def enter_key(self, text: str, origin: str, url: str = "") -> None:
-        if len(text.split()) != 1 or not text.isascii() or not (key := secrets.remember(text)):
+        one_word = isinstance(text, str) and text.isascii() and len(text.split()) == 1
+        if not one_word or not (key := secrets.remember(text)):
             raise ApiKeyError("That is not a key.", f"Give {origin} only the sk-… text.")
         self._entered_key, self._entered_by, self._entered_for = key, origin, url
 

@@ -17,9 +17,12 @@ _LIMITS = httpx2.Limits(keepalive_expiry=120)
 
 
 def _environment() -> str:
-    """What a client reads as it is made. A change of these needs a new client."""
+    """What a client reads as it is made. A change of these needs a new client.
+
+    So does a fork: children on their parent's connection would read each other's replies.
+    """
     certificates = [os.environ.get(name) for name in ("SSL_CERT_FILE", "SSL_CERT_DIR")]
-    return repr([getproxies_environment(), certificates])
+    return repr([getproxies_environment(), certificates, os.getpid()])
 
 
 @lru_cache(1)

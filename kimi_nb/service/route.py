@@ -3,7 +3,7 @@
 from collections import deque
 from typing import TYPE_CHECKING, Any, Protocol
 
-from ..core.settings import CheckedSettings, Settings
+from ..core.settings import NAMES, CheckedSettings, Settings
 from ..system.default import Default
 from .endpoint import Endpoint
 
@@ -54,3 +54,22 @@ class Route:
 default_route = Default(Route())
 # While a Kimi runs its tools, this is its route, for tools that make requests of their own.
 tool_route: Default[Route | None] = Default(None)
+
+
+class DefaultSettings:
+    """`kimi_nb.settings`: those of whichever Kimi is the default, however early it was imported."""
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(default_route.get().settings, name)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        setattr(default_route.get().settings, name, value)
+
+    def __dir__(self) -> list[str]:
+        return NAMES
+
+    def __repr__(self) -> str:
+        return repr(default_route.get().settings)
+
+
+settings = DefaultSettings()

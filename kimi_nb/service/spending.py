@@ -1,7 +1,7 @@
 """What one Kimi's conversations have been billed for."""
 
 from dataclasses import dataclass
-from threading import Lock
+from threading import RLock
 
 from ..core.settings import Settings
 from ..core.turn import Usage
@@ -18,7 +18,7 @@ class Spending:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._by_model: dict[str, Usage] = {}
-        self._lock = Lock()
+        self._lock = RLock()
 
     def add(self, model: str, billed: Usage) -> None:
         if billed != Usage():

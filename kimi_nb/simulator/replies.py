@@ -2,7 +2,7 @@
 
 import re
 
-from ..core.messages import Json, text_of
+from ..core.messages import Json, prompt_of, text_of
 from ..core.text import Say, as_object, brief, language_of
 from ..tools import search
 from . import choosing
@@ -40,13 +40,6 @@ def _message(reasoning: str, outcome: str | list[ToolCall]) -> Json:
     return _message(reasoning, "") | {"tool_calls": calls}
 
 
-def _prompt(message: Json) -> str:
-    content = message["content"]  # Attachments come before the prompt.
-    return text_of({"content": content[-1:] if isinstance(content, list) else content})[
-        :_READ_CHARS
-    ]
-
-
 def _outcomes(messages: list[Json]) -> list[Outcome]:
     outcomes = []
     functions: dict[str | None, Json] = {}
@@ -62,7 +55,7 @@ class _Thinker:
     def __init__(self, request: Json) -> None:
         messages = request["messages"][-_REMEMBERED_MESSAGES:]
         asked_at = [i for i, message in enumerate(messages) if message["role"] == "user"]
-        self.prompts = [_prompt(messages[i]) for i in asked_at]
+        self.prompts = [prompt_of(messages[i])[:_READ_CHARS] for i in asked_at]
         self.question = understand(self.prompts)
         self.say: Say = language_of(self.question.text)
         start = asked_at[-1] if asked_at else 0

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable
 from functools import cache
-from threading import Event, Lock, Thread, current_thread
+from threading import Event, RLock, Thread, current_thread
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -27,6 +27,8 @@ class LoopThread:
 
     def is_free(self) -> bool:
         """False while a task blocks it, which may be the task that is asking."""
+        if not self._thread.is_alive():  # As in a forked child.
+            return False
         if current_thread() is self._thread or not self._answered.is_set():
             return False
         answered = Event()
@@ -36,7 +38,7 @@ class LoopThread:
 
 
 _lasting: list[LoopThread] = []
-_choosing = Lock()
+_choosing = RLock()
 
 
 def free_loop() -> asyncio.AbstractEventLoop:

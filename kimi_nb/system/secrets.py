@@ -9,6 +9,7 @@ import re
 from ..core.text import CUT_MARK, KEY_REMOVED, without_controls
 
 _MIN_SECRET_LENGTH = 8  # A placeholder such as "x" would match ordinary text.
+_PLACEHOLDERS = ("anything", "lm-studio", "not-needed", "placeholder", "sk-no-key-required")
 _MIN_CUT_LENGTH = 6
 _IDS = re.compile(r"\b(?:org|ak|proj|sk)-[\w-]{6,}")
 
@@ -28,7 +29,7 @@ def printable(text: str) -> str:
 def remember(key: str) -> str:
     """The key without the spaces and quotes that pasting adds."""
     key = key.strip().strip("\"'")
-    if len(key) >= _MIN_SECRET_LENGTH:
+    if len(key) >= _MIN_SECRET_LENGTH and key.lower() not in _PLACEHOLDERS:
         _keys.add(key)
     return key
 

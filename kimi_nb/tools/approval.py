@@ -19,13 +19,12 @@ def is_required(function: Callable[..., Any]) -> bool:
 
 def _innermost(function: Any) -> Any:
     """What is left without partials, bound objects and `functools.wraps` wrappers."""
+    function = inspect.unwrap(function)
     if isinstance(function, partial):
         return _innermost(function.func)
-    if inspect.ismethod(function):
-        is_the_object = function.__name__ == "__call__"
-        return _innermost(function.__self__ if is_the_object else function.__func__)
-    wrapped = getattr(function, "__dict__", {}).get("__wrapped__")
-    return function if wrapped is None else _innermost(wrapped)
+    if getattr(function, "__name__", "") == "__call__" and hasattr(function, "__self__"):
+        return _innermost(function.__self__)
+    return _innermost(function.__func__) if inspect.ismethod(function) else function
 
 
 def _identity(function: Any) -> Hashable:

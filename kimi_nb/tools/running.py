@@ -10,7 +10,7 @@ from concurrent.futures import Future, wait
 from contextvars import copy_context
 from dataclasses import dataclass
 from functools import cached_property, partial
-from threading import Lock
+from threading import RLock
 from typing import Any
 
 from ..core.text import brief, shorten
@@ -34,14 +34,11 @@ class StartedCalls:
     """Across forks and loads: a call that started never runs again."""
 
     def __init__(self) -> None:
-        self._tokens: set[str] = set()
-        self._lock = Lock()
+        self._claims: dict[str, object] = {}  # setdefault is an atomic test-and-set.
 
     def claim(self, call: Call) -> bool:
-        with self._lock:
-            first = call.token not in self._tokens
-            self._tokens.add(call.token)
-        return first
+        claim = object()
+        return self._claims.setdefault(call.token, claim) is claim
 
 
 @dataclass(frozen=True)
@@ -77,7 +74,7 @@ class CallRunner:
         self._limit = turn.settings.max_result_chars
         self._context = copy_context()
         self._threads = has_threads()
-        self._lock = Lock()
+        self._lock = RLock()  # So that `stop` gets in, wherever an interrupt landed.
         self._stopped = False
         self._queue: deque[_Job] = deque()  # Parallel jobs that wait for a place.
         self._unfinished = 0

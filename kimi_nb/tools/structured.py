@@ -63,6 +63,6 @@ def check_answer(turn: Turn) -> None:
 def _invalid(turn: Turn, name: str, faults: str) -> ReplyError:
     advice = "Ask again, or describe the fields in the model."
     return ReplyError(
-        f"The answer is not a valid {name} ({faults}), so nothing was stored.",
+        f"The answer is not a valid {name} ({faults}), so it gives no value.",
         "The simulator fills no schema: go live." if turn.simulated else advice,
     )

@@ -57,6 +57,8 @@ def make_tool(
 ) -> Tool:
     if not callable(function):
         raise KimiError("A tool must be a function. Give options by name: tool(name=…).")
+    if inspect.isasyncgenfunction(function):
+        raise KimiError("A tool gives one result. Collect what this one yields, and return a list.")
     if schema is not None and not isinstance(schema, dict):
         raise KimiError("schema= takes a dict that holds a JSON Schema.")
     declared = schema.get("function", schema) if schema else {}
