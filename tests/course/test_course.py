@@ -2,6 +2,8 @@ import importlib.util
 import re
 import subprocess
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from pathlib import Path
 
@@ -209,6 +211,54 @@ def test_a_check_never_goes_live_and_leaves_the_mode_alone(service, default_kimi
     assert "Return True" in repr(check("needs_umbrella", kimi_nb.weather.get_weather))
     assert check("question_about", lambda city: f"{city}今天天气")
     assert not service.requests and "live" in repr(default_kimi)
+
+
+def test_a_check_takes_its_own_threads_offline_and_leaves_others_alone(service, capsys):
+    client, chat, pool = kimi_nb.client(), kimi_nb.current(), ThreadPoolExecutor(2)
+    began, bystander_done, found = threading.Event(), threading.Event(), []
+    hello = {"model": "kimi-k3", "messages": [{"role": "user", "content": "Hello"}]}
+
+    def bystander():
+        began.wait(20)
+        print(kimi_nb.Conversation().ask("Live?").answer)
+        bystander_done.set()
+
+    def source():
+        print("Noise.")
+        found.append(client.chat.completions.create(**hello).system_fingerprint)
+
+    def answer(city):
+        began.set()
+        bystander_done.wait(20)
+        pool.submit(source).result()
+        thread = threading.Thread(target=source)
+        thread.start()
+        thread.join()
+        kimi_nb.ask("Hello")
+        chat.ask("Hello")
+        kimi_nb.tool(source)
+        return f"Will it rain in {city} today?"
+
+    threading.Thread(target=bystander).start()
+    start = threading.Thread.start
+    assert check("question_about", answer)
+    assert found == ["simulator"] * 4 and capsys.readouterr().out == "Answer 1.\n"
+    assert not chat.turns and not chat.tools and threading.Thread.start is start
+    assert pool.submit(kimi_nb.ask, "Live again?").result().answer == "Answer 2."
+    pool.shutdown()
+
+
+def test_checks_can_overlap():
+    both = threading.Barrier(2, timeout=20)
+
+    def answer(city):
+        both.wait()
+        return f"{city}今天天气"
+
+    stdout = sys.stdout
+    with ThreadPoolExecutor() as pool:
+        assert all(pool.map(check, ["question_about"] * 2, [answer] * 2))
+    assert sys.stdout is stdout
 
 
 @pytest.mark.parametrize(

@@ -160,6 +160,39 @@ def test_results_go_to_a_variable_an_object_or_a_new_cell(kernel, service):
     assert kernel.ok("row, text[:4], 'ran' in dir()").text == "(Row(n=3), 'Try:', False)"
 
 
+def test_a_dry_run_shows_what_the_cell_would_send_and_changes_nothing(kernel, service):
+    for cell in "ab":
+        kernel.ok(f"%%kimi\nfirst {cell}", cell)
+    ran = kernel.ok("%%kimi --dry-run --effort low --out x\nsecond b", "b")
+    summary, shown = ran.text.split("\n", 1)
+    assert re.search(r"3 messages, about \d+ input tokens.*\$", summary) and "second b" in ran.html
+    assert len(service.requests) == 2 and kernel.ok("'x' in dir()").text == "False"
+    kernel.ok("%%kimi --effort low\nsecond b", "b")
+    assert json.loads(shown) == service.last.json
+
+
+def test_a_magics_error_names_magics_and_pythons_does_not(kernel, service):
+    kernel.ok("%env MOONSHOT_API_KEY=")
+    assert "run %kimi login, or run %kimi offline" in kernel.run("%%kimi\nHi").error
+    assert "run login(), or run offline()" in kernel.run("kimi_nb.ask('Hi')").error
+    assert "live().txt does not exist" in kernel.run("%%kimi --file live().txt\nHi").error
+
+
+def test_a_flag_and_a_command_are_each_added_in_one_place(kernel, service):
+    kernel.ok(
+        "from kimi_nb.notebook import choices, commands, flags\n"
+        "@flags.flag('--tier NAME', 'Pick a tier', choices.among('pro'))\n"
+        "def _(order, name): order.options['model'] = name\n"
+        "@commands.command('wave [WHO]', 'Say hello')\n"
+        "def _(runner, who): print('Hello', who)"
+    )
+    kernel.ok("%%kimi --tier pro\nHi")
+    assert service.last.json["model"] == "pro" and kernel.ok("%kimi wave Ann").text == "Hello Ann\n"
+    assert re.search("(?s)Pick a tier.*Say hello", kernel.ok("%kimi help").text)
+    assert "pro" in kernel.complete("%%kimi --tier p")["matches"]
+    assert "wave" in kernel.complete("%kimi wa")["matches"]
+
+
 def test_usage_counts_replaced_turns_at_overridable_prices(kernel):
     footer = "1,000 in (800 cached, 80%) · 100 out (60 reasoning) · 0.1% of context · ≈ $0.0016"
     assert footer in kernel.ok("%%kimi\na", "a").text

@@ -63,6 +63,18 @@ def test_openai_variables_change_nothing(service, monkeypatch):
     assert service.requests[0] == service.requests[1]
 
 
+def test_a_client_sends_the_callers_own_headers(service, monkeypatch):
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Team: theirs\nX-Other: theirs")
+    client = (
+        kimi_nb.client().with_options(default_headers={"X-Class": "7b"}).with_options(timeout=5)
+    )
+    service.will(COMPLETION)
+    client.chat.completions.create(**HELLO, extra_headers={"X-Team": "ours", "User-Agent": "app"})
+    headers = service.last.headers
+    assert (headers["x-team"], headers["user-agent"], headers["x-class"]) == ("ours", "app", "7b")
+    assert headers["authorization"] == f"Bearer {KEY}" and "theirs" not in str(headers)
+
+
 def test_a_client_reads_the_mode_and_environment_at_each_request(service, monkeypatch):
     kimi_nb.offline()
     client = kimi_nb.client()

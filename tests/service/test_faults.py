@@ -248,3 +248,14 @@ def test_an_interrupted_tool_is_never_run_again(kernel, service, tmp_path, defin
     assert first == last == "quick" and "may have taken effect" in slow
     assert (tmp_path / "began").read_text() == "x"
     assert_valid(service.last.json)
+
+
+def test_an_interrupted_async_tool_that_blocks_holds_up_no_other(kernel, service, tmp_path):
+    kernel.ok(
+        "import time\n@kimi_nb.tool\nasync def stuck(): open('began', 'w'); time.sleep(600)\n"
+        "@kimi_nb.tool\nasync def quick(): return 'quick'"
+    )
+    service.will(calls(("stuck", ""), ("quick", "")), calls(("quick", "")))
+    interrupt(kernel, (tmp_path / "began").exists)
+    kernel.ok("%kimi continue", timeout=20)
+    assert service.results()[1:] == ["quick", "quick"]

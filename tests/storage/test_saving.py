@@ -3,6 +3,7 @@ import os
 from pathlib import Path
 
 import pytest
+from pydantic import BaseModel
 from support.service import calls, says
 
 import kimi_nb
@@ -143,3 +144,47 @@ def test_a_markdown_export_keeps_active_text_inert(service, answer, fenced):
     text = Path("a.md").read_text("utf-8")
     assert "```\n<b>Hi\n```" in text and answer in text
     assert (f"```\n{answer}\n```" in text) == fenced
+
+
+class Row(BaseModel):
+    n: int
+
+
+@pytest.fixture
+def paused_file(service):
+    service.will(calls(("f", "")))
+    kimi_nb.ask("Go", schema=Row, step=True)
+    kimi_nb.current().save("paused.json")
+    return "paused.json"
+
+
+def test_a_loaded_schema_turn_gets_its_class_back_where_it_is_known(service, paused_file):
+    loaded = Conversation()
+    loaded.load(paused_file)
+    with pytest.raises(KimiError, match="no answer yet"):
+        _ = loaded.turns[0].value
+    service.will(says('{"n": 3}'))
+    assert loaded.resume().value == Row(n=3)
+    loaded.save("finished.json")
+    loaded.load("finished.json")
+    assert loaded.turns[0].value == Row(n=3)
+
+
+def test_elsewhere_it_is_validated_and_says_how_to_get_the_object(service, paused_file):
+    loaded = kimi_nb.Kimi().conversation()
+    for answer in ('{"n": "three"}', "{}", "Three.", '{"n": 3}'):
+        service.will(says(answer))
+        loaded.load(paused_file)
+        if answer != '{"n": 3}':
+            with pytest.raises(kimi_nb.ReplyError, match="not a valid Row"):
+                loaded.resume()
+    turn = loaded.resume()
+    with pytest.raises(KimiError, match="model_validate_json"):
+        _ = turn.value
+
+
+def test_format_version_1_is_written_as_it_was_read():
+    conversation = Conversation()
+    conversation.load(DATA / "conversation-v1.json")
+    conversation.save("again.json")
+    assert Path("again.json").read_bytes() == (DATA / "conversation-v1.json").read_bytes()

@@ -1,3 +1,4 @@
+import asyncio
 import socket
 import subprocess
 import sys
@@ -21,7 +22,7 @@ def test_stdio_tools_are_guarded_validated_and_shut_down(service, capsys):
         )
         with pytest.raises(Paused):
             kimi_nb.ask("Go")
-        turn = kimi_nb.current().resume()
+        turn = asyncio.run(kimi_nb.current().resume_async())
     assert [call.status for call in turn.calls] == ["done", "invalid", "failed", "done"]
     pid, key = service.results()[3].split()
     assert (service.results()[0], key) == ("3", "None")
