@@ -1,6 +1,7 @@
 """Is the set-up in order, and how to mend what is not."""
 
 from dataclasses import dataclass
+from importlib.metadata import version
 from importlib.util import find_spec
 from typing import Any
 
@@ -73,11 +74,11 @@ def _balance(route: Route) -> Finding:
 
 
 def _widgets() -> Finding:
+    install = "pip install jupyterlab_widgets"
+    if version("ipywidgets").startswith("7."):  # As on Colab, which has its own front end.
+        advice = 'JupyterLab shows them only after pip install "jupyterlab_widgets<2".'
+        return Finding("widgets", True, "Installed, with ipywidgets 7.", advice)
     if find_spec("jupyterlab_widgets"):
-        return Finding(
-            "widgets",
-            True,
-            "Installed for this kernel.",
-            "If replies do not stream, pip install jupyterlab_widgets where Jupyter itself runs.",
-        )
-    return Finding("widgets", False, "Run pip install jupyterlab_widgets, and restart Jupyter.")
+        advice = f"If replies do not stream, {install} where Jupyter itself runs."
+        return Finding("widgets", True, "Installed for this kernel.", advice)
+    return Finding("widgets", False, f"Run {install}, and restart Jupyter.")

@@ -98,7 +98,7 @@ class Drive:
             failure = error
         finally:
             self.engine.count(draft)
-            self.state.spending.add(self.turn.model, draft.billed)
+            self.state.spending.add(self.turn.model, draft)
             self.emit(Streaming(draft, ended=True))
         if self.engine.received(draft, failure):
             _log.debug("Turn %d got a reply: %s", self.turn.number, draft.usage)
@@ -165,7 +165,9 @@ class Drive:
 async def _run_calls_async(runner: CallRunner, calls: list[Call]) -> None:
     try:
         for future in runner.run(calls):
-            await asyncio.wrap_future(future)
+            waiting = asyncio.wrap_future(future)
+            while not waiting.done():  # ipykernel sees its stop button only when the loop wakes.
+                await asyncio.wait([waiting], timeout=TICK_SECONDS)
     except asyncio.CancelledError:
         runner.stop()
         if runner.tasks:

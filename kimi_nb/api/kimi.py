@@ -7,7 +7,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar, overload
 
 import openai
 
-from ..core.errors import ApiKeyError, KimiError
+from ..core.errors import ApiKeyError, Interrupted, KimiError
 from ..core.messages import Json
 from ..core.settings import Settings
 from ..service import sdk
@@ -212,6 +212,8 @@ class Kimi(Owner):
             raise ApiKeyError(
                 "Nobody can type a key here.", "Set MOONSHOT_API_KEY instead."
             ) from None
+        except KeyboardInterrupt:
+            raise Interrupted("Interrupted. No key was entered.") from None
         self.state.route.endpoint.enter_key(typed, "login()")
         if not self.state.route.live:
             self.live()

@@ -54,9 +54,8 @@ class Draft:
         return Usage(*(count or 0 for count in counts))
 
     @property
-    def billed(self) -> Usage:
-        free = self.simulated or self.replayed
-        return self.usage if self.usage and not free else Usage()
+    def is_free(self) -> bool:
+        return self.simulated or self.replayed
 
     def assembled(self) -> Json:
         message: Json = _joined(self._fields)

@@ -70,7 +70,8 @@ class Engine:
         self.turn.replayed |= draft.replayed
         if draft.usage:
             self.turn.usages.append(draft.usage)
-            self.turn.billed += draft.billed
+            if not draft.is_free:
+                self.turn.billed += draft.usage
 
     def received(self, draft: Draft, failure: KimiError | None = None) -> bool:
         """True if the reply is now the turn's last round; False if it will be asked for again."""

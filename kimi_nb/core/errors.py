@@ -12,6 +12,8 @@ _KEY_SHAPE = re.compile(r"\bsk-[\w-]{16,}")
 class _Explained(BaseException):
     """`problem` may quote anyone's text. `advice` is ours alone, so a front end can reword it."""
 
+    shows_type = True  # A magic turns it off: there, nobody can catch it.
+
     def __init__(self, problem: str, advice: str = "") -> None:
         self.problem = _KEY_SHAPE.sub(KEY_REMOVED, without_controls(problem))
         self.advice = advice
@@ -25,7 +27,7 @@ class _Explained(BaseException):
         return type(self), self.args, vars(self)
 
     def _render_traceback_(self) -> list[str]:
-        return [str(self)]
+        return [f"{type(self).__name__}: {self}" if self.shows_type else str(self)]
 
 
 class KimiError(_Explained, Exception):

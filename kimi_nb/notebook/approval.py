@@ -67,6 +67,7 @@ class ApprovalPanel:
 
     def __init__(self, turn: Turn, act: Callable[[Choice, str], None]) -> None:
         say = labels.language(turn)
+        self.round = turn.rounds[-1]
         self._act = act
         self._stage = stage = output.Stage()
         self._open = True

@@ -27,16 +27,21 @@ class Buttons:
             self._panel.close()
         self._panel = None
 
+    def apply_decisions(self) -> None:
+        """What the boxes show is what runs, whether a button or a command goes on."""
+        if self._panel and _is_waiting(self._panel):
+            self._panel.apply_decisions()
+
     def offer(self, turn: Turn, card: Any) -> None:
         if not output.in_kernel():
             return
-        cell_request, outlet, shown = self._shell.get_parent(), self._outlet, turn.rounds[-1]
+        cell_request, outlet = self._shell.get_parent(), self._outlet
         # With no tool run yet, a %%kimi cell holds only the pause, and all of that can go.
         source = self._shell.history_manager.input_hist_raw[-1]
         only_pause = len(turn.rounds) == 1 and source.startswith("%%kimi")
 
         def clicked(choice: Choice, reason: str) -> None:
-            if current().turns[-1:] != [turn] or turn.rounds[-1] is not shown or not turn.pending:
+            if not _is_waiting(panel):
                 panel.close()
                 return
             if choice != "deny":
@@ -68,3 +73,8 @@ class Buttons:
         finally:
             self._outlet = None
             self._shell.set_parent(click)
+
+
+def _is_waiting(panel: ApprovalPanel) -> bool:
+    """Whether its calls are the ones that going on would run."""
+    return any(turn.pending and turn.rounds[-1] is panel.round for turn in current().turns[-1:])

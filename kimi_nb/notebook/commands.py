@@ -108,8 +108,9 @@ def _status(_: TurnRunner, __: str) -> None:
     endpoint, turns = route.endpoint, conversation.turns
     unsent = "" if endpoint.takes_key(endpoint.url) else " (not sent to this endpoint)"
     waiting = " (the last is unfinished)" if turns and not turns[-1].finished else ""
+    scripted = f", with a script of {len(route.script)} waiting" if route.script else ""
     rows = {
-        "mode": route.mode,
+        "mode": route.mode + scripted,
         "model": settings.model + (f", effort {settings.effort}" if settings.effort else ""),
         "endpoint": endpoint.shown,
         "key": reword(endpoint.key_origin or "none") + unsent,
@@ -250,12 +251,12 @@ def _usage(_: TurnRunner, __: str) -> None:
 
 @command("step", "Run the pending calls, then pause again", "conversation.step()")
 def _step(runner: TurnRunner, _: str) -> None:
-    runner.go_on(kimi.current().step)
+    runner.approve(kimi.current().step)
 
 
 @command("continue", "Run the pending calls, and go on to the end", "conversation.resume()")
 def _continue(runner: TurnRunner, _: str) -> None:
-    runner.go_on(kimi.current().resume)
+    runner.approve(kimi.current().resume)
 
 
 @command("deny [REASON]", "Refuse the pending calls", "conversation.deny()", syntax.free_text)
@@ -273,6 +274,8 @@ def _save(_: TurnRunner, path: str) -> None:
 def _load(runner: TurnRunner, path: str) -> None:
     kimi.current().load(path)
     _show_turn_count(f"Loaded {path}")
+    if any(not turn.finished for turn in kimi.current().turns[-1:]):
+        show("The last is unfinished. A file holds no --out or --code, so going on sets neither.")
     runner.offer_pending()
 
 

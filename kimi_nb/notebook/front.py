@@ -46,5 +46,5 @@ def _errors_reworded() -> Iterator[None]:
     try:
         yield
     except (KimiError, Interrupted) as error:
-        error.advice = commands.reword(error.advice)
+        error.advice, error.shows_type = commands.reword(error.advice), False
         raise

@@ -110,8 +110,12 @@ def _figures(turns: Sequence[Turn]) -> list[str]:
 
 def show_usage(conversation: Conversation) -> None:
     turns = [turn for turn in conversation.asked if turn.usages]
+    unknown = sum(
+        bool(turn.sent and turn.rounds and not turn.usages) for turn in conversation.asked
+    )
+    left_out = f"The service gave no usage for {plural(unknown, 'turn')}." if unknown else ""
     if not turns:
-        output.show("No tokens have been used in this kernel.")
+        output.show(left_out or "No tokens have been used in this kernel.")
         return
     kept, shown = set(conversation.turns), turns[-_ROWS_SHOWN:]
     rows = [["turn", "input", "cached", "hit rate", "output", "reasoning", "cost"]]
@@ -127,6 +131,7 @@ def show_usage(conversation: Conversation) -> None:
     last = next((turn for turn in reversed(conversation.turns) if turn.usages), None)
     if last and (share := models.context_share(last.model, last.usages[-1])):
         note = f"{labels.percent(share)} of the context is in use. {note}"
+    note = f"{left_out} {note}".strip()
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
     largest = max(turn.usage.input + turn.usage.output for turn in shown) or 1

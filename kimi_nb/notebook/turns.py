@@ -51,6 +51,10 @@ class TurnRunner:
         delivery = _Delivery(order.variable, order.code)
         self._drive(lambda view: ask(on_event=view), delivery, execution)
 
+    def approve(self, action: Action) -> None:
+        self._buttons.apply_decisions()
+        self.go_on(action)
+
     def go_on(self, action: Action) -> None:
         self._drive(action, self._waiting_delivery())
 

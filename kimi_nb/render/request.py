@@ -3,8 +3,8 @@
 from typing import Any
 
 from ..core.messages import Json, prompt_of
-from ..core.text import language_of, plural, shorten
-from ..system.secrets import printable
+from ..core.text import Say, language_of, plural, shorten
+from ..system.secrets import printable, redact
 from . import html, labels
 
 _MESSAGES_SHOWN = 200
@@ -17,12 +17,21 @@ def request_text(body: Json, tokens: int, cost: float | None) -> str:
 
 def request_html(body: Json, tokens: int, cost: float | None) -> str:
     summary = html.notice(_summary(body, tokens, cost), html.BLUE)
-    return html.div(summary + html.pre(_json(body)), html.CARD, "kimi-dry-run")
+    say, newest = _language(body), html.pretty(_shortened(body["messages"][-1]))
+    folds = [
+        html.fold(html.quiet(say("The new message", "新消息")), html.pre(newest), is_open=True),
+        html.fold(html.quiet(say("The whole request", "完整请求")), html.pre(_json(body))),
+    ]
+    return html.div(summary + "".join(folds), html.CARD, "kimi-dry-run")
+
+
+def _language(body: Json) -> Say:
+    return language_of(prompt_of(body["messages"][-1]))
 
 
 def _summary(body: Json, tokens: int, cost: float | None) -> str:
     messages = body["messages"]
-    say = language_of(prompt_of(messages[-1]))
+    say = _language(body)
     sentences = [
         say(
             f"Dry run: nothing was sent. {plural(len(messages), 'message')}, "
@@ -45,7 +54,14 @@ def _summary(body: Json, tokens: int, cost: float | None) -> str:
                 f"只显示最后 {_MESSAGES_SHOWN} 条消息。",
             )
         )
-    return " ".join(sentences)
+    if (text := str(body)) != redact(text):
+        sentences.append(
+            say(
+                "It holds your API key, which is hidden here but would be sent.",
+                "请求里有你的 API 密钥：这里已隐藏，但实际会发送。",
+            )
+        )
+    return say(" ", "").join(sentences)
 
 
 def _json(body: Json) -> str:

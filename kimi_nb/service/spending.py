@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from threading import RLock
 
+from ..core.draft import Draft
 from ..core.settings import Settings
 from ..core.turn import Usage
 from . import models
@@ -11,22 +12,27 @@ from . import models
 @dataclass(frozen=True)
 class Spent:
     usage: Usage
-    cost: float | None  # USD. None if a model has no known price.
+    cost: float | None  # USD. None if a model has no known price, or a reply gave no usage.
 
 
 class Spending:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._by_model: dict[str, Usage] = {}
+        self._complete = True
         self._lock = RLock()
 
-    def add(self, model: str, billed: Usage) -> None:
-        if billed != Usage():
+    def add(self, model: str, draft: Draft) -> None:
+        if draft.is_free:
+            return
+        if draft.usage:
             with self._lock:
-                self._by_model[model] = self._by_model.get(model, Usage()) + billed
+                self._by_model[model] = self._by_model.get(model, Usage()) + draft.usage
+        elif draft.finish_reason:
+            self._complete = False
 
     def total(self) -> Spent:
         billed = self._by_model.copy()
         costs = [models.cost(model, usage, self._settings) for model, usage in billed.items()]
-        cost = None if None in costs else sum(filter(None, costs), 0.0)
+        cost = sum(filter(None, costs), 0.0) if self._complete and None not in costs else None
         return Spent(sum(billed.values(), Usage()), cost)

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from support.service import KEY, Service, calls, plain, refuses, says
+from support.service import KEY, Reply, Service, calls, event, plain, refuses, says
 
 import kimi_nb
 from kimi_nb import Kimi, KimiError, Usage, weather
@@ -77,6 +77,14 @@ def test_spending_counts_failed_replies_and_admits_an_unknown_price(service):
     assert kimi_nb.spent().cost == pytest.approx(0.00156)
     kimi_nb.ask("Hi", model="other")
     assert (kimi_nb.spent().usage.input, kimi_nb.spent().cost) == (2000, None)
+
+
+def test_a_reply_with_no_usage_makes_the_cost_unknown(service):
+    service.will(
+        Reply([event({"choices": [{"delta": {"content": "Hi"}, "finish_reason": "stop"}]})])
+    )
+    kimi_nb.ask("Hi")
+    assert kimi_nb.spent().cost is None
 
 
 def test_a_script_keeps_a_request_from_the_paid_service(service):

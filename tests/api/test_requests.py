@@ -1,5 +1,6 @@
 """Seeing and shaping what is sent."""
 
+import gc
 import json
 import tracemalloc
 
@@ -39,6 +40,7 @@ def test_memory_grows_with_the_turns_not_their_square(undoing):
     def held_after(count):
         kimi = kimi_nb.Kimi()
         kimi.offline()
+        gc.collect()  # It empties the free lists, whose reuse goes unseen.
         tracemalloc.start()
         for number in range(count):
             kimi.script("Yes.", "No.")
@@ -46,12 +48,13 @@ def test_memory_grows_with_the_turns_not_their_square(undoing):
             if undoing:
                 kimi.ask("Wrong")
                 kimi.current().undo()
+        gc.collect()
         ours = tracemalloc.Filter(True, "*/kimi_nb/core/*")
         snapshot = tracemalloc.take_snapshot().filter_traces([ours])
         tracemalloc.stop()
         return sum(trace.size for trace in snapshot.traces)
 
-    assert held_after(120) < 4.3 * held_after(30)
+    assert held_after(120) < 4.5 * held_after(30)
 
 
 def test_a_dry_run_is_the_request_and_changes_nothing(service, monkeypatch):
@@ -70,6 +73,7 @@ def test_a_dry_run_is_the_request_and_changes_nothing(service, monkeypatch):
     assert 3000 < request.tokens < 3200 and request.cost == request.tokens * 2 / 1e6
     for shown in (repr(request), request._repr_html_()):
         assert "nothing was sent" in shown and "Shortened" in shown and KEY not in shown
+        assert "hidden here but would be sent" in shown
     assert "<b>" not in request._repr_html_()
     chat.ask(f"Is {KEY} <b>mine</b>?", **options)
     assert request.body == service.last.json

@@ -153,6 +153,18 @@ def test_approve_edit_answer_and_deny_by_button(book, service):
     )
 
 
+def test_a_command_follows_the_boxes(book, service):
+    service.will(calls(("pay", {"to": "Ann"}), ("pay", {"to": "Eve"})))
+    book.run(1)
+    panel = book.cell(1).locator(".kimi-approval")
+    panel.locator("textarea").first.fill('{"to": "Bea"}')
+    panel.locator("select").last.select_option(label="Deny this call")
+    expect(panel.locator("textarea").last).to_have_value("")
+    book.run(2, source="%kimi continue")
+    book.run(3)
+    expect(book.output(3)).to_contain_text("['Bea']")
+
+
 def test_a_stale_button_does_nothing(book, service):
     service.will(calls(("pay", {"to": "Ann"})), calls(("pay", {"to": "Eve"})))
     book.run(1)

@@ -126,6 +126,12 @@ def test_approval_fails_the_cell_and_continue_approves_only_the_round_shown(kern
     assert kernel.ok("ran, result").text == "(['Lin'], 'Done.')"
 
 
+def test_loading_a_paused_turn_says_that_out_is_lost(kernel, service):
+    service.will(calls(("look", "")))
+    kernel.run("%%kimi --step --out x\nLook")
+    assert "holds no --out" in kernel.ok("%kimi save a.json\n%kimi load a.json").text
+
+
 def test_only_a_plain_step_ends_normally(kernel, service):
     kernel.ok("@kimi_nb.tool\ndef look(): print('looking'); return 'seen'")
     service.will(calls(("look", "")), calls(("look", "")), calls(("look", "")))
@@ -174,7 +180,7 @@ def test_a_dry_run_shows_what_the_cell_would_send_and_changes_nothing(kernel, se
 def test_a_magics_error_names_magics_and_pythons_does_not(kernel, service):
     kernel.ok("%env MOONSHOT_API_KEY=")
     assert "run %kimi login, or run %kimi offline" in kernel.run("%%kimi\nHi").error
-    assert "run login(), or run offline()" in kernel.run("kimi_nb.ask('Hi')").error
+    assert re.match(r"ApiKeyError: .*run login\(\)", kernel.run("kimi_nb.ask('Hi')").error)
     assert "live().txt does not exist" in kernel.run("%%kimi --file live().txt\nHi").error
 
 

@@ -199,8 +199,8 @@ def test_what_had_streamed_stays_on_screen(kernel, service):
     assert "500" in ran.error and "Half an answer" in ran.html and "not kept" in ran.html
 
 
-def interrupt(kernel, when):
-    request = kernel.start("%%kimi\nGo")
+def interrupt(kernel, when, code="%%kimi\nGo"):
+    request = kernel.start(code)
     wait_until(when)
     time.sleep(0.4)
     kernel.manager.interrupt_kernel()
@@ -259,3 +259,15 @@ def test_an_interrupted_async_tool_that_blocks_holds_up_no_other(kernel, service
     interrupt(kernel, (tmp_path / "began").exists)
     kernel.ok("%kimi continue", timeout=20)
     assert service.results()[1:] == ["quick", "quick"]
+
+
+def test_the_stop_button_cancels_an_awaited_tool(kernel, service, tmp_path):
+    kernel.ok(
+        "import asyncio\n@kimi_nb.tool\n"
+        "async def slow(): open('began', 'w'); await asyncio.sleep(60)"
+    )
+    service.will(calls(("slow", "")))
+    ran = interrupt(kernel, (tmp_path / "began").exists, "await kimi_nb.ask_async('Go')")
+    assert ran.reply["ename"] == "CancelledError"
+    kernel.ok("%kimi continue")
+    assert "may have taken effect" in service.results()[0]
