@@ -10,9 +10,11 @@ The functions act on one default `Kimi`. In a notebook, start with `%load_ext ki
 """
 
 import logging
-import sys
+from collections.abc import Iterator
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
+
+from .system import cells as _cells
 
 if TYPE_CHECKING:
     from . import attach, course, events, simulator, weather
@@ -95,9 +97,11 @@ def load_ipython_extension(shell: Any) -> None:
     install(shell)
 
 
+def _read_cells() -> Iterator[Any]:
+    from .notebook.history import earlier_cells
+
+    return earlier_cells()
+
+
+_cells.reader = _read_cells  # So that `attach.cells` and `attach.error` work without the magics.
 logging.getLogger(__name__).addHandler(logging.NullHandler())
-
-if "IPython" in sys.modules:  # `attach.cells` and `attach.error` work without the magics.
-    from .notebook.history import offer_cells
-
-    offer_cells()

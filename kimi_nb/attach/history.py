@@ -1,13 +1,14 @@
 """Earlier cells and errors as attachments."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 from traceback import format_exception
 
 from ..core.errors import KimiError
 from ..core.text import plural
+from ..system import cells as system_cells
 from .documents import cell_text
 from .parts import Attachment, excerpt, uncoloured
 
@@ -29,17 +30,8 @@ class Cell:
     error: Raised | None
 
 
-def _no_notebook() -> Iterator[Cell]:
-    raise KimiError("Only a notebook has cells. In a script, use attach.error(exception).")
-
-
-_earlier_cells: Callable[[], Iterator[Cell]] = _no_notebook
-
-
-def read_cells_with(reader: Callable[[], Iterator[Cell]]) -> None:
-    """`reader` gives the code cells that have run, newest first."""
-    global _earlier_cells
-    _earlier_cells = reader
+def _earlier_cells() -> Iterator[Cell]:
+    return system_cells.reader()
 
 
 def error(exception: BaseException | None = None) -> Attachment:

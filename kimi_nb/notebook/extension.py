@@ -12,17 +12,10 @@ from ..service.route import default_route
 from ..system.threads import has_threads, in_thread, wait_for_result
 from .completer import add_completer
 from .executions import Executions
-from .history import watch_cells
-from .warmup import Warmup
+from .warmup import Warmup, import_front
 
 if TYPE_CHECKING:
     from .front import Front
-
-
-def _import_front() -> "type[Front]":
-    from .front import Front
-
-    return Front
 
 
 @magics_class
@@ -38,9 +31,9 @@ class KimiMagics(Magics, Settings):
     @cached_property
     def front(self) -> "Front":
         if f"{__package__}.front" in sys.modules or not has_threads():
-            return _import_front()(self.shell)
+            return import_front()(self.shell)
         # Off this thread, an interrupt cannot leave the SDK half imported. It is quicker too.
-        return wait_for_result(in_thread(_import_front))(self.shell)
+        return wait_for_result(in_thread(import_front))(self.shell)
 
     @line_cell_magic
     @no_var_expand
@@ -51,7 +44,7 @@ class KimiMagics(Magics, Settings):
         else:
             self.front.ask(line, cell.removesuffix("\n"), self._executions.current)
 
-    vars(kimi)["getdoc"] = lambda: _import_front().help_text()  # What `%%kimi?` shows.
+    vars(kimi)["getdoc"] = lambda: import_front().help_text()  # What `%%kimi?` shows.
 
 
 def keep_literal(lines: list[str]) -> list[str]:
@@ -82,5 +75,8 @@ def install(shell: Any) -> None:
     shell.register_magics(magics)
     shell.input_transformers_cleanup.insert(0, keep_literal)
     add_completer(shell, lambda magic, before, typed: magics.front.complete(magic, before, typed))
-    watch_cells(shell)
+    if not hasattr(shell.history_manager, "exceptions"):  # IPython keeps outputs from version 9.
+        from .history import recorder
+
+        recorder(shell).start()
     shell.events.register("post_run_cell", warmup.resume)

@@ -8,44 +8,31 @@ from typing import Any
 from IPython.core.getipython import get_ipython
 
 from ..attach.documents import bundle_text
-from ..attach.history import Cell, Raised, read_cells_with
+from ..attach.history import Cell, Raised
+from ..core.errors import KimiError
 from .recorder import Recorder
 
 _OURS = re.compile(r"(?:\s*#.*\n)*\s*%%kimi\b|\s*%kimi\b.*\s*\Z")
 
 
-def offer_cells() -> None:
-    if get_ipython() is not None:
-        read_cells_with(_earlier_cells)
-
-
-def watch_cells(shell: Any) -> None:
-    read_cells_with(_earlier_cells)
-    if not _keeps_outputs(shell):
-        _recorder(shell).start()
-
-
-def _keeps_outputs(shell: Any) -> bool:
-    """IPython does from version 9."""
-    return hasattr(shell.history_manager, "exceptions")
-
-
 @cache
-def _recorder(shell: Any) -> Recorder:
+def recorder(shell: Any) -> Recorder:
     return Recorder(shell)
 
 
-def _earlier_cells() -> Iterator[Cell]:
+def earlier_cells() -> Iterator[Cell]:
     """Newest first, without the running cell or those of the conversation."""
     shell: Any = get_ipython()
+    if shell is None:
+        raise KimiError("Only a notebook has cells. In a script, use attach.error(exception).")
     sources = shell.history_manager.input_hist_raw
     for number in range(len(sources) - 2, 0, -1):
         if _OURS.match(sources[number]):
             continue
-        if _keeps_outputs(shell):
+        if hasattr(shell.history_manager, "exceptions"):
             yield _kept_by_ipython(shell.history_manager, number)
         else:
-            yield _recorder(shell).cell(number)
+            yield recorder(shell).cell(number)
 
 
 def _kept_by_ipython(history: Any, number: int) -> Cell:

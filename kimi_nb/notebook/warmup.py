@@ -1,15 +1,34 @@
 """Slow imports, done while the user types, and never beside the user's own code."""
 
+import gc
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from importlib import import_module
 from threading import Event, Thread
+from typing import TYPE_CHECKING
 
 from ..system.threads import has_threads
 
+if TYPE_CHECKING:
+    from .front import Front
+
 _GRACE_SECONDS = 0.05  # Under Run All the next cell comes at once, and should not wait for us.
+
+
+def import_front() -> "type[Front]":
+    """Imports make many objects and no garbage, so collecting during them only costs time."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        import openai  # noqa: F401 - Python runs it quicker from a shallow stack
+
+        from .front import Front
+    finally:
+        if collecting:
+            gc.enable()
+    return Front
 
 
 def _prime_clients() -> None:
@@ -28,7 +47,7 @@ def _prime_markdown() -> None:
 
 # These may change nothing but time. Whatever one reads now, a later cell can still change.
 STEPS: list[Callable[[], object]] = [
-    partial(import_module, "kimi_nb.notebook.front"),
+    import_front,
     partial(import_module, "ipywidgets"),
     _prime_clients,
     _prime_markdown,

@@ -39,7 +39,7 @@ def download(route: Route, body: Json, draft: Draft, shown: bool) -> Generator[N
     client = sdk.blocking(KimiTransport(lambda: route, _UNBOUND, shown), _UNBOUND)
     with _failures_explained(route), closing(_post(client, route, body)) as response:
         reader = _reader(response, draft)
-        for piece in response.iter_raw():
+        for piece in response.stream:  # One layer fewer than iter_raw, for each of many chunks.
             reader.feed(piece)
             yield
         reader.end()

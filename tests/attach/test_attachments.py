@@ -132,3 +132,5 @@ def test_what_cannot_be_attached_is_refused(name, data, cause):
 
 def test_a_script_can_attach_an_exception():
     assert body(attach.error(ValueError("bad"))).strip() == "ValueError: bad"
+    with pytest.raises(KimiError, match="Only a notebook has cells"):
+        attach.cells(1)
