@@ -1,6 +1,5 @@
 """Slow imports, done while the user types, and never beside the user's own code."""
 
-import gc
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
@@ -9,6 +8,7 @@ from importlib import import_module
 from threading import Event, Thread
 from typing import TYPE_CHECKING
 
+from ..system.collector import collector_paused
 from ..system.threads import has_threads
 
 if TYPE_CHECKING:
@@ -17,17 +17,12 @@ if TYPE_CHECKING:
 _GRACE_SECONDS = 0.05  # Under Run All the next cell comes at once, and should not wait for us.
 
 
+@collector_paused()
 def import_front() -> "type[Front]":
-    """Imports make many objects and no garbage, so collecting during them only costs time."""
-    collecting = gc.isenabled()
-    gc.disable()
-    try:
-        import openai  # noqa: F401 - Python runs it quicker from a shallow stack
+    import openai  # noqa: F401 - Python runs it quicker from a shallow stack
 
-        from .front import Front
-    finally:
-        if collecting:
-            gc.enable()
+    from .front import Front
+
     return Front
 
 

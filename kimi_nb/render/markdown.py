@@ -8,6 +8,7 @@ from typing import Any
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from ..system.collector import collector_paused
 from ..system.secrets import printable
 from . import html, tex
 from .dialect import build_parser
@@ -58,6 +59,7 @@ def _parser() -> MarkdownIt:
     return parser
 
 
+@collector_paused()
 def render(text: str, colours: bool = True) -> str:
     parser = _parser()
     tokens = parser.parse(printable(text))
