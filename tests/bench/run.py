@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 import time
+from collections import defaultdict
 from contextlib import ExitStack
 from pathlib import Path
 from statistics import median
@@ -44,31 +45,45 @@ def starts(client, url):
     }
 
 
-def streams(client, url):
+def turn(client, url):
     with Notebook(client, url) as book:
         book.warm()
-        turns = [book.ask("turn", 50).seconds for _ in range(200 + 15)]
-    figures = {"turn": median(turns[200:]) * 1000}
-    if client is JUPYTER_AI:  # It does not stream.
-        return figures
-    with Notebook(client, url) as book:
-        book.warm()
-        figures["2,000"] = median(book.ask("markdown", 2000).seconds for _ in range(REPEATS)) * 1000
-        figures["cpu"] = median(book.ask("markdown", 1000, 200).cpu for _ in range(3)) * 1000
-        if client is not CHATLAS:  # Its output at this size is about a gigabyte.
-            figures["20,000"] = (
-                median(book.ask("markdown", 20_000).seconds for _ in range(REPEATS)) * 1000
-            )
-    return figures
+        return median([book.ask("turn", 50).seconds for _ in range(200 + 15)][200:]) * 1000
+
+
+def streams(url):
+    """The clients take turns, so that a slow minute on the machine slows them all."""
+    samples = {client: defaultdict(list) for client in CLIENTS}
+    with ExitStack() as stack:
+        streaming = [client for client in CLIENTS if client is not JUPYTER_AI]
+        books = {client: stack.enter_context(Notebook(client, url)).warm() for client in streaming}
+        for count in (2000, 20_000):
+            books[BARE].ask("markdown", count)  # The server builds each reply once.
+        for _ in range(REPEATS):
+            for client, book in books.items():
+                samples[client]["2,000"].append(book.ask("markdown", 2000).seconds)
+        for _ in range(3):
+            for client, book in books.items():
+                samples[client]["cpu"].append(book.ask("markdown", 1000, 200).cpu)
+        del books[CHATLAS]  # Its output at the next size is about a gigabyte.
+        for _ in range(15):
+            for client, book in books.items():
+                samples[client]["20,000"].append(book.ask("markdown", 20_000).seconds)
+    return {
+        client: {name: median(values) * 1000 for name, values in own.items()}
+        for client, own in samples.items()
+    }
 
 
 def peers(url):
     for client in CLIENTS[1:]:
         client.install()
     runs = [{client: starts(client, url) for client in CLIENTS} for _ in range(REPEATS)]
+    streamed = streams(url)
     figures = {
         client: {name: median(run[client][name] for run in runs) for name in runs[0][client]}
-        | streams(client, url)
+        | {"turn": turn(client, url)}
+        | streamed[client]
         for client in CLIENTS
     }
     goals = [
