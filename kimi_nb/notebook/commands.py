@@ -11,6 +11,7 @@ from ..api.default import default as kimi
 from ..core.errors import KimiError
 from ..core.request import compose
 from ..core.text import brief, plural, suggestion
+from ..system.secrets import redact
 from . import choices, flags, reports, syntax
 from .output import show
 from .stepper import show_stepper
@@ -193,7 +194,8 @@ def _check(_: TurnRunner, __: str) -> None:
 @command("history [--json]", "Show the messages that will be sent")
 def _history(_: TurnRunner, option: str) -> None:
     if option == "--json":
-        show(json.dumps(kimi.current().messages, ensure_ascii=False, indent=2))
+        # Not `show`, which would change some characters that are sent.
+        print(redact(json.dumps(kimi.current().messages, ensure_ascii=False, indent=2)))
     elif option:
         raise COMMANDS["history"].misuse()
     else:

@@ -213,7 +213,7 @@ def test_usage_counts_replaced_turns_at_overridable_prices(kernel):
 
 def test_history_and_tools_show_what_is_sent(kernel, service):
     kernel.ok(GUARDED)
-    kernel.ok("%%kimi\n你好")
+    kernel.ok("%%kimi\n你好\u2066")
     history = json.loads(kernel.ok("%kimi history --json").text)
     assert re.search(r"pay · ≈ \d+ tokens · confirm", kernel.ok("%kimi tools").text)
     kernel.ok("%kimi tools --remove pay")
