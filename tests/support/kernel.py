@@ -67,7 +67,10 @@ class Kernel:
     def finish(self, request, timeout=60):
         messages = self._until_idle(request, timeout)
         own = [m for m in messages if m["parent_header"].get("msg_id") == request]
-        return Ran(self.client.get_shell_msg(timeout=timeout)["content"], own)
+        while True:  # A slow start leaves replies to repeated kernel_info requests.
+            reply = self.client.get_shell_msg(timeout=timeout)
+            if reply["parent_header"]["msg_id"] == request:
+                return Ran(reply["content"], own)
 
     def _until_idle(self, request, timeout):
         messages = []
