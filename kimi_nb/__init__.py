@@ -64,7 +64,7 @@ __all__ = [
 ]  # fmt: skip
 
 _SUBMODULES = ("attach", "course", "events", "simulator", "weather")
-# Searched in this order, the quickest to import first.
+# The first that has a name wins, so api.turn must come before core.turn.
 _HOMES = (
     "core.errors",
     "service.route",

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from threading import Event
@@ -152,22 +152,27 @@ class Drive:
     async def _download_async(self, body: Json, draft: Draft) -> None:
         reading = asyncio.create_task(download_async(self.state.route, body, draft, self._is_shown))
         try:
-            while not reading.done():
-                await asyncio.wait([reading], timeout=TICK_SECONDS)
-                if not reading.done():
-                    self.emit(Streaming(draft))
+            await _until_done(reading, tick=lambda: self.emit(Streaming(draft)))
         finally:
             reading.cancel()
             await asyncio.gather(reading, return_exceptions=True)  # So that it has hung up.
         reading.result()
 
 
+async def _until_done(
+    future: asyncio.Future[None], tick: Callable[[], None] = lambda: None
+) -> None:
+    """Wait in short slices: ipykernel sees its stop button only when the loop wakes."""
+    while not future.done():
+        await asyncio.wait([future], timeout=TICK_SECONDS)
+        if not future.done():
+            tick()
+
+
 async def _run_calls_async(runner: CallRunner, calls: list[Call]) -> None:
     try:
         for future in runner.run(calls):
-            waiting = asyncio.wrap_future(future)
-            while not waiting.done():  # ipykernel sees its stop button only when the loop wakes.
-                await asyncio.wait([waiting], timeout=TICK_SECONDS)
+            await _until_done(asyncio.wrap_future(future))
     except asyncio.CancelledError:
         runner.stop()
         if runner.tasks:

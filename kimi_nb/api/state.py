@@ -31,11 +31,7 @@ class State:
     def take_back_turns(self) -> None:
         """After standing in: a conversation that outlives this state keeps none of its turns."""
         for history in list(self.histories):
-            ours = (
-                i for i, turn in enumerate(history.turns) if turn.settings is self.route.settings
-            )
-            if (first := next(ours, None)) is not None:
-                history.replace("setting simulated turns aside", first, [])
+            history.set_aside_simulated(lambda turn: turn.settings is self.route.settings)
 
 
 _default = Default(State(default_route.get()))

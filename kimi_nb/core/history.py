@@ -62,9 +62,11 @@ class History(Generic[T]):
         self.replace("the reset", 0, [])
         self.loaded_system = None
 
-    def set_aside_simulated(self) -> None:
-        """So that made-up weather never reaches the real model."""
-        first = next((i for i, turn in enumerate(self.turns) if turn.simulated), None)
+    def set_aside_simulated(
+        self, is_meant: Callable[[T], bool] = lambda turn: turn.simulated
+    ) -> None:
+        """From the first such turn on, so that made-up weather never reaches the real model."""
+        first = next((i for i, turn in enumerate(self.turns) if is_meant(turn)), None)
         if first is not None:
             self.replace("setting simulated turns aside", first, [])
 

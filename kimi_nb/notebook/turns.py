@@ -63,10 +63,8 @@ class TurnRunner:
         self._buttons.withdraw()
         for turn in current().turns[-1:]:
             if turn.pending:
-                text, html = (
-                    card_text(turn, None, self._reword),
-                    card_html(turn, None, self._reword),
-                )
+                text = card_text(turn, reword=self._reword)
+                html = card_html(turn, reword=self._reword)
                 self._buttons.offer(turn, output.show(text, html))
 
     def _turn_of_last_run(self, execution: Execution) -> Turn | None:
