@@ -1,16 +1,16 @@
 """A list of turns, the ways it can change, and taking those changes back."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 from uuid import uuid4
 
 from .errors import KimiError
+from .lock import TurnLock
 from .sent import RequestLog
 from .text import plural
 from .turn import Turn
 
-R = TypeVar("R")
 T = TypeVar("T", bound=Turn)
 
 
@@ -88,50 +88,3 @@ class History(Generic[T]):
             notes.append("This reply builds on simulated turns, whose facts are made up.")
         turn.notes = notes
         self.replace(label, kept, [turn])
-
-
-class TurnLock:
-    """Lets one change through at a time, and refuses any other.
-
-    An interrupt can land in the release itself, so there are two, and one of them runs.
-    """
-
-    def __init__(self) -> None:
-        self._slot: dict[str, object] = {}  # setdefault is an atomic test-and-set.
-
-    @property
-    def held(self) -> bool:
-        return bool(self._slot)
-
-    def run(self, change: Callable[[], R]) -> R:
-        claim = object()
-        try:
-            try:
-                self._take(claim)
-                return change()
-            finally:
-                self._release(claim)
-        finally:
-            self._release(claim)
-
-    async def run_async(self, change: Callable[[], Awaitable[R]]) -> R:
-        claim = object()
-        try:
-            try:
-                self._take(claim)
-                return await change()
-            finally:
-                self._release(claim)
-        finally:
-            self._release(claim)
-
-    def _take(self, claim: object) -> None:
-        if self._slot.setdefault("holder", claim) is not claim:
-            raise KimiError(
-                "This conversation is in the middle of a turn.",
-                "In a tool, a thread or a task, use kimi_nb.Conversation() or .fork().",
-            )
-
-    def _release(self, claim: object) -> None:
-        if self._slot.get("holder") is claim:
-            self._slot.clear()
