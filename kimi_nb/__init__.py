@@ -10,6 +10,7 @@ The functions act on one default `Kimi`. In a notebook, start with `%load_ext ki
 """
 
 import logging
+import sys
 from collections.abc import Iterator
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -103,5 +104,13 @@ def _read_cells() -> Iterator[Any]:
     return earlier_cells()
 
 
-_cells.reader = _read_cells  # So that `attach.cells` and `attach.error` work without the magics.
+def _follow_page(conversation: Any) -> None:
+    if "IPython" in sys.modules:
+        from .notebook.page import follow
+
+        follow(conversation)
+
+
+# So that `attach.cells`, `attach.error` and `ask` know the notebook without the magics.
+_cells.reader, _cells.follow = _read_cells, _follow_page
 logging.getLogger(__name__).addHandler(logging.NullHandler())

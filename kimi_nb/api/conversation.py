@@ -1,22 +1,27 @@
 """Asking, going on, and changing or storing what was said."""
 
 import inspect
+import os
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
 
 from ..attach.parts import Attachment, user_message
+from ..core.cells import Divider, LoadedSystem, View
 from ..core.engine import Engine
 from ..core.errors import KimiError
 from ..core.events import Watcher
-from ..core.history import History, LoadedSystem
+from ..core.history import History
 from ..core.messages import Json
+from ..core.notes import gap_notes, notes_for
 from ..core.request import Context, compose
 from ..core.settings import EFFORTS
-from ..core.text import plural
+from ..core.text import brief, digest, language_of, plural
 from ..render.export import export
 from ..service.waiting import announce_waits
 from ..storage import conversations
@@ -64,15 +69,17 @@ class Conversation:
         self.asked: list[Turn] = []  # Replaced and failed turns too: they cost tokens.
         self._owner = kimi or Owner()
         self._tools = None if tools is None else self._owner.state.tools.only(tools)
-        self._history: History[Turn] = History()
-        self._owner.state.histories.add(self._history)
+        owner = self._owner
+        self.history: History[Turn] = History(lambda: owner.state.route.live)
+        owner.state.histories.add(self.history)
 
     def __repr__(self) -> str:
         return f"<Conversation of {plural(len(self.turns), 'turn')}>"
 
     @property
     def turns(self) -> list[Turn]:
-        return self._history.turns
+        """Those that the next request holds. In a notebook, those above the running cell."""
+        return self.history.view().turns
 
     @property
     def tools(self) -> Registry:
@@ -85,7 +92,7 @@ class Conversation:
 
     @property
     def system_prompt(self) -> str:
-        return self._history.system_prompt(self._chosen_system())
+        return self._system_for(self.history.view())
 
     def ask(
         self,
@@ -146,7 +153,7 @@ class Conversation:
     ) -> DryRun:
         """The first request that `ask` would send. Nothing is sent, and nothing changes."""
         question = _Question(prompt, model, effort, tool_choice, step, attach, schema, replace)
-        body = self._context_before(replace).request(self._turn_for(question))
+        body = self._context_before(replace, self.history.view()).request(self._turn_for(question))
         return DryRun.of(deepcopy(body), self._owner.state.route)
 
     def step(self, on_event: Watcher = announce_waits) -> Turn:
@@ -175,52 +182,72 @@ class Conversation:
 
     def undo(self) -> str:
         """Take back the last change, and say what it was."""
-        return self._history.lock.run(self._history.undo)
+        return self.history.lock.run(self.history.undo)
 
     def reset(self) -> None:
         """Start again. Tools and settings stay."""
-        self._history.lock.run(self._history.reset)
+        self.history.lock.run(lambda: self.history.divide(Divider()))
 
     def fork(self) -> "Conversation":
         """A branch that starts with these turns and goes its own way."""
         branch = Conversation(model=self.model, system=self.system, kimi=self._owner)
-        branch._tools = self._tools
-        branch._history.cache_key = self._history.cache_key
-        branch._history.loaded_system = self._history.loaded_system
-        branch._history.turns = [turn if turn.finished else turn.branch() for turn in self.turns]
+        branch._tools, view = self._tools, self.history.view()
+        turns = [turn if turn.finished else turn.branch() for turn in view.turns]
+        branch.history.first_cache_key = self.history.cache_key(turns)
+        branch.history.run.cell.entries.append(Divider(turns, view.system))
         return branch
 
-    def save(self, path: StrPath) -> None:
-        """Write the turns as JSON, for `load`."""
-        saved = conversations.Saved(self.system_prompt, self._history.cache_key, self.turns)
-        conversations.save(saved, path)
+    def save(self, path: StrPath) -> Path | None:
+        """Write the turns as JSON, for `load`.
+
+        If the file holds anything that they lack, it is kept beside it, and that path is returned.
+        """
+        turns = self.turns
+        saved = conversations.Saved(self.system_prompt, self.history.cache_key(turns), turns)
+        return _announced(conversations.save(saved, path), path)
 
     def load(self, path: StrPath) -> None:
-        """Replace the turns with those of a saved conversation or a plain `messages` list."""
-        state, history = self._owner.state, self._history
+        """Replace the turns with those of a saved conversation, a notebook or a `messages` list."""
+        state = self._owner.state
         saved = conversations.load(path, Turn, state.route.settings)
         for turn in saved.turns:
             turn.schema = state.schemas.class_for(turn.response_format)
+            turn.loaded_live = state.route.live and not turn.restored
+        divider = Divider(saved.turns, file=os.fspath(path))
+        if saved.system is not None:
+            divider.system = LoadedSystem(saved.system, digest(self._chosen_system()))
+        self.history.lock.run(lambda: self.history.divide(divider))
+        for note in gap_notes(saved.gaps, language_of("")):
+            print(f"{divider.file}: {note}", file=sys.stderr)
 
-        def take() -> None:
-            history.replace("the load", 0, saved.turns)
-            history.loaded_system = LoadedSystem(saved.system, self._chosen_system())
-            history.cache_key = saved.cache_key or history.cache_key
+    def export(self, path: StrPath) -> Path | None:
+        """Write a transcript, as HTML or Markdown by the name's ending. It keeps as `save` does."""
+        return _announced(export(self.turns, self.system_prompt, path), path)
 
-        history.lock.run(take)
+    def waiting_turn(self) -> Turn:
+        """The turn that `resume` would go on with: the nearest that waits."""
+        turns = self.turns
+        if turns and not turns[-1].finished:
+            return turns[-1]
+        for turn in reversed(turns):
+            if turn.pending:
+                return turn
+        if any(turn.pending for cell in self.history.cells_below() for turn in cell.turns):
+            raise KimiError("No turn is waiting above this cell. Run it below the one that waits.")
+        raise KimiError("No turn is waiting.", "Asking with step=True starts one that pauses.")
 
-    def export(self, path: StrPath) -> None:
-        """Write a transcript, as HTML or Markdown by the name's ending."""
-        export(self.turns, self.system_prompt, path)
+    def _system_for(self, view: View[Turn]) -> str:
+        chosen = self._chosen_system()
+        return view.system.text if view.system and view.system.holds(chosen) else chosen
 
     def _chosen_system(self) -> str:
         return self._owner.state.route.settings.system if self.system is None else self.system
 
     def _run(self, prepare: Callable[[], Drive]) -> Turn:
-        return self._history.lock.run(lambda: prepare().run())
+        return self.history.lock.run(lambda: prepare().run())
 
     async def _run_async(self, prepare: Callable[[], Drive]) -> Turn:
-        return await self._history.lock.run_async(lambda: prepare().run_async())
+        return await self.history.lock.run_async(lambda: prepare().run_async())
 
     def _turn_for(self, question: _Question) -> Turn:
         state, schema = self._owner.state, question.schema
@@ -240,47 +267,101 @@ class Conversation:
             schema=schema,
         )
 
-    def _context_before(self, turn: Turn | None) -> Context:
+    def _context_before(self, turn: Turn | None, view: View[Turn]) -> Context:
         """With None, that of a new last turn."""
-        if turn is not None and turn not in self.turns:
+        self.history.run.asked = True
+        if turn is not None and turn not in view.turns:
             raise KimiError("The turn to replace is not in this conversation. Take it from .turns.")
-        earlier = self.turns[: None if turn is None else self.turns.index(turn)]
-        return Context(self.system_prompt, earlier, self.tools, self._history.cache_key)
+        earlier = view.turns[: None if turn is None else view.turns.index(turn)]
+        _refuse_misshown(view.turns)
+        cache_key = (turn and turn.cache_key) or self.history.cache_key(earlier)
+        return Context(self._system_for(view), earlier, self.tools, cache_key)
 
     def _begin(self, question: _Question, on_event: Watcher) -> Drive:
         _check_watcher(on_event)
-        turn, context = self._turn_for(question), self._context_before(question.replace)
+        view, run = self.history.view(), self.history.run
+        context, turn = self._context_before(question.replace, view), self._turn_for(question)
         turn.number, turn.earlier = len(context.earlier) + 1, len(context.messages(turn)) - 1
-        self.asked.append(turn)
-        return self._drive(turn, context, on_event)
+        turn.origin, turn.cache_key = run.cell.origin, context.cache_key
+        turn.system_digest = digest(context.system)
+        turn.replaces = question.replace.id if question.replace else ""
+        notes = notes_for(turn, view, context)
+        skipped = [call for earlier in context.earlier for call in earlier.pending]
 
-    def _unfinished(self) -> Turn:
-        if not self.turns or self.turns[-1].finished:
-            raise KimiError("No turn is waiting.", "Asking with step=True starts one that pauses.")
-        return self.turns[-1]
+        def adopt() -> None:
+            turn.notes = list(notes)
+            if not turn.simulated and any(earlier.simulated for earlier in context.earlier):
+                turn.notes.append("This reply builds on simulated turns, whose facts are made up.")
+            self.history.adopt(turn, run, skipped)
+
+        self.asked.append(turn)
+        return self._drive(turn, context, on_event, adopt)
 
     def _go_on(self, on_event: Watcher, stepping: bool) -> Drive:
         _check_watcher(on_event)
-        turn = self._unfinished()
-        turn.stepping = stepping
-        if turn not in self.asked:  # It was loaded or forked.
-            self.asked.append(turn)
-        return self._drive(turn, self._context_before(turn), on_event)
+        turn = self.waiting_turn()
+        if turn.restored and turn.pending:
+            raise KimiError(
+                "The waiting calls were read from a notebook, so they never run.",
+                "Run their cell again, or refuse them with conversation.deny().",
+            )
+        context = self._context_before(turn, self.history.view())
+        for round in turn.rounds[-1:]:
+            for call in round.pending:
+                if fault := self.tools.edit_fault(call):
+                    raise KimiError(f"{fault} Nothing ran.", "Mend it, and go on.")
+            round.follow_choices()
+        return self._take_up(turn, context, on_event, stepping)
 
     def _refuse(self, reason: str, on_event: Watcher) -> Drive:
         _check_watcher(on_event)
-        turn = self._unfinished()
+        turn = self.waiting_turn()
         if not turn.pending:
             raise KimiError("No call is waiting.", "conversation.resume() finishes the turn.")
-        for call in turn.pending:
-            call.deny(reason)
-        return self._go_on(on_event, turn.stepping)
+        context = self._context_before(turn, self.history.view())
+        turn.rounds[-1].deny(reason)
+        return self._take_up(turn, context, on_event, turn.stepping)
 
-    def _drive(self, turn: Turn, context: Context, on_event: Watcher) -> Drive:
-        history, kept = self._history, len(context.earlier)
-        self._owner.state.histories.add(history)  # The default may be a stand-in by now.
-        engine = Engine(turn, context, history.log, admit, lambda: history.adopt(turn, kept))
+    def _take_up(self, turn: Turn, context: Context, on_event: Watcher, stepping: bool) -> Drive:
+        turn.stepping, turn.restored = stepping, False
+        if turn not in self.asked:  # It was loaded, forked or restored.
+            self.asked.append(turn)
+        return self._drive(turn, context, on_event)
+
+    def _drive(
+        self,
+        turn: Turn,
+        context: Context,
+        on_event: Watcher,
+        adopt: Callable[[], None] = lambda: None,
+    ) -> Drive:
+        def keep() -> None:
+            adopt()
+            for earlier in context.earlier:
+                if earlier.pending:
+                    earlier.rounds[-1].skip()
+
+        self._owner.state.histories.add(self.history)  # The default may be a stand-in by now.
+        engine = Engine(turn, context, self.history.log, admit, keep)
         return Drive(turn, engine, self.tools, self._owner.state, on_event)
+
+
+def _refuse_misshown(turns: list[Turn]) -> None:
+    if misshown := [turn for turn in turns if turn.misshown]:
+        for turn in misshown:
+            turn.misshown = False
+        numbers = brief(", ".join(str(turn.number) for turn in misshown))
+        raise KimiError(
+            f"Nothing was sent: this notebook is not trusted, and the card of turn {numbers} "
+            "did not show what it holds. It does now.",
+            "Read it, and run this cell again.",
+        )
+
+
+def _announced(kept: Path | None, path: StrPath) -> Path | None:
+    if kept:
+        print(f"What {os.fspath(path)} held before is kept in {kept}.", file=sys.stderr)
+    return kept
 
 
 def _check_watcher(on_event: Watcher) -> None:

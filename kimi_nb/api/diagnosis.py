@@ -74,11 +74,11 @@ def _balance(route: Route) -> Finding:
 
 
 def _widgets() -> Finding:
-    install = "pip install jupyterlab_widgets"
+    install = "pip install jupyterlab_widgets anywidget"
     if version("ipywidgets").startswith("7."):  # As on Colab, which has its own front end.
         advice = 'JupyterLab shows them only after pip install "jupyterlab_widgets<2".'
         return Finding("widgets", True, "Installed, with ipywidgets 7.", advice)
     if find_spec("jupyterlab_widgets"):
-        advice = f"If replies do not stream, {install} where Jupyter itself runs."
+        advice = f"If no stream or button shows, {install} where Jupyter itself runs."
         return Finding("widgets", True, "Installed for this kernel.", advice)
     return Finding("widgets", False, f"Run {install}, and restart Jupyter.")

@@ -15,12 +15,13 @@ from ..service.recording import Recording
 from ..service.route import Route
 from ..service.spending import Spent
 from ..simulator.scripts import Scripted, set_script
+from ..system import cells
 from ..system.files import StrPath
 from ..tools.mcp import McpServer
 from ..tools.tool import make_tool
 from .conversation import Conversation
 from .diagnosis import Finding, diagnose
-from .state import Owner, State
+from .state import Owner, State, process_state
 
 F = TypeVar("F", bound=Callable[..., Any])
 P = ParamSpec("P")
@@ -86,6 +87,8 @@ class Kimi(Owner):
         state = self.state
         if not isinstance(state.current, Conversation):
             state.current = self.conversation()
+            if state is process_state:
+                cells.follow(state.current)
         return state.current
 
     ask = _in_current(Conversation.ask)
@@ -196,10 +199,10 @@ class Kimi(Owner):
     def live(self) -> None:
         """Answer from the real service. Ends recording or replay.
 
-        Simulated turns are set aside, and scripted replies dropped.
+        Simulated turns are set aside while it is live, and scripted replies dropped.
         """
         route = self.state.route
-        self._set_aside_simulated()
+        self._refuse_in_simulated_turn()
         route.script.clear()
         route.simulator, route.recording = None, None
 
@@ -222,7 +225,7 @@ class Kimi(Owner):
         """Store each completed exchange in `path`, and reuse it when the request comes again."""
         route, recording = self.state.route, Recording(path, read_only=False)
         if not route.offline:
-            self._set_aside_simulated()
+            self._refuse_in_simulated_turn()
         route.recording = recording
 
     def replay(self, path: StrPath) -> None:
@@ -233,13 +236,11 @@ class Kimi(Owner):
         """Check the key, region, model, balance and widgets. Spends no tokens."""
         return diagnose(self.state.route)
 
-    def _set_aside_simulated(self) -> None:
-        histories = list(self.state.histories)
-        idle = [history for history in histories if not history.lock.held]
-        if idle != histories and not self.state.route.live:  # Its next request would go live.
+    def _refuse_in_simulated_turn(self) -> None:
+        """Its next request would go live."""
+        is_busy = any(history.lock.held for history in list(self.state.histories))
+        if is_busy and not self.state.route.live:
             raise KimiError(
                 "A conversation is in the middle of a turn, so the mode is unchanged.",
                 "Let it finish, or cancel it.",
             )
-        for history in idle:
-            history.lock.run(history.set_aside_simulated)

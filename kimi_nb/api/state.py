@@ -31,10 +31,11 @@ class State:
     def take_back_turns(self) -> None:
         """After standing in: a conversation that outlives this state keeps none of its turns."""
         for history in list(self.histories):
-            history.set_aside_simulated(lambda turn: turn.settings is self.route.settings)
+            history.forget(lambda turn: turn.settings is self.route.settings)
 
 
-_default = Default(State(default_route.get()))
+process_state = State(default_route.get())  # The default, when nothing stands in for it.
+_default = Default(process_state)
 
 
 class Owner:

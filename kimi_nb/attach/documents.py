@@ -60,7 +60,7 @@ def _notebook_text(path: Path) -> str:
             cell_text(
                 f"{cell['cell_type']} cell {number}",
                 "".join(cell["source"]),
-                [_output_text(output) for output in cell.get("outputs", [])],
+                [output_text(output) for output in cell.get("outputs", [])],
             )
             for number, cell in enumerate(cells, 1)
         )
@@ -68,7 +68,7 @@ def _notebook_text(path: Path) -> str:
         raise KimiError(f"{path} is not a whole notebook. Save it again from Jupyter.") from None
 
 
-def _output_text(output: Json) -> str:
+def output_text(output: Json) -> str:
     if "ename" in output:
         return f"{output['ename']}: {output['evalue']}"
     return "".join(output.get("text") or bundle_text(output.get("data", {})))
@@ -77,11 +77,13 @@ def _output_text(output: Json) -> str:
 def bundle_text(bundle: dict[str, Any]) -> str:
     if any(kind.startswith("image/") for kind in bundle):
         return "[An image, left out.]"
-    return "".join(bundle.get("text/plain", ""))
+    return "".join(bundle.get("text/markdown") or bundle.get("text/plain", ""))
 
 
 def cell_text(title: str, source: str, outputs: list[str]) -> str:
+    return f"# --- {title}\n{with_output(source, outputs)}"
+
+
+def with_output(source: str, outputs: list[str]) -> str:
     output = "\n".join(text.rstrip("\n") for text in outputs if text)
-    return f"# --- {title}\n{source.rstrip()}" + (
-        f"\n# Output:\n{excerpt(output)}" if output else ""
-    )
+    return source.rstrip() + (f"\n# Output:\n{excerpt(output)}" if output else "")

@@ -63,10 +63,10 @@ def user_message(prompt: str, attachments: Sequence[Attachment]) -> Json:
     ):
         raise KimiError('attach takes a list, such as [kimi_nb.attach.var("df", df)].')
     prompt = prompt.encode(errors="replace").decode()
-    parts = [_admitted(attachment.part) for attachment in attachments]
+    parts = [admitted(attachment.part) for attachment in attachments]
     content = [*parts, {"type": "text", "text": prompt}] if parts else prompt
     return {"role": "user", "content": content}
 
 
-def _admitted(part: Json) -> Json:
+def admitted(part: Json) -> Json:
     return part | {"text": admit(part["text"])} if "text" in part else part

@@ -1,90 +1,128 @@
-"""A list of turns, the ways it can change, and taking those changes back."""
+"""The ways in which a conversation's cells change, and taking those changes back."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Generic, TypeVar
+from dataclasses import dataclass, field
+from typing import Generic
 from uuid import uuid4
 
+from .cells import Cell, Divider, Gap, T, View, homes, view_of
 from .errors import KimiError
 from .lock import TurnLock
 from .sent import RequestLog
-from .text import plural
-from .turn import Turn
-
-T = TypeVar("T", bound=Turn)
+from .turn import Call
 
 
-@dataclass(frozen=True)
-class LoadedSystem:
-    """A loaded file's system prompt. It holds until the user changes theirs."""
+@dataclass(eq=False)
+class Run(Generic[T]):
+    """One run of one cell."""
 
-    text: str
-    replaced: str
+    cell: Cell[T]
+    replaces: bool = False  # What the cell holds is an earlier run's, and goes at the first change.
+    asked: bool = False  # If so, the earlier run stays unless a reply comes.
 
 
 @dataclass(frozen=True)
 class _Change(Generic[T]):
-    """What undo needs. Keeping only the removed turns keeps memory linear."""
-
     label: str
-    kept: int
-    removed: list[T]
-    system: LoadedSystem | None
+    cell: Cell[T]
+    replaced: list[T | Divider[T] | Gap]
+    added: T | Divider[T] | None
+    skipped: list[Call] = field(default_factory=list)
 
 
 class History(Generic[T]):
-    def __init__(self) -> None:
-        self.turns: list[T] = []
-        self.cache_key = uuid4().hex
-        self.loaded_system: LoadedSystem | None = None
+    """Outside a notebook it has one cell, which every turn is added to."""
+
+    def __init__(self, is_live: Callable[[], bool]) -> None:
+        self.cells: list[Cell[T]] = [Cell()]
+        self.run = Run(self.cells[0])
         self.log = RequestLog()
         self.lock = TurnLock()
+        self.is_live = is_live
+        # Told of what an undo has put back into a cell.
+        self.on_return: Callable[[Cell[T], list[T | Divider[T] | Gap]], None] = lambda *_: None
+        self.first_cache_key = uuid4().hex
         self._changes: list[_Change[T]] = []
 
-    def system_prompt(self, chosen: str) -> str:
-        loaded = self.loaded_system
-        return loaded.text if loaded and loaded.replaced == chosen else chosen
+    def view(self) -> View[T]:
+        """What the running cell is sent. Made-up weather never reaches the real model."""
+        view = self.whole_view()
+        if self.is_live():
+            view.turns = [turn for turn in view.turns if not turn.stays_offline]
+        return view
 
-    def replace(self, label: str, kept: int, turns: list[T]) -> None:
-        self._changes.append(_Change(label, kept, self.turns[kept:], self.loaded_system))
-        self.turns[kept:] = turns
+    def whole_view(self) -> View[T]:
+        cells, run = self.cells, self.run
+        if run.cell not in cells:
+            return view_of(cells, len(cells))
+        above = cells.index(run.cell)
+        return view_of(cells, above) if run.replaces else view_of(cells, above + 1, is_inside=True)
+
+    def cells_below(self) -> list[Cell[T]]:
+        cells, here = self.cells, self.run.cell
+        return cells[cells.index(here) + 1 :] if here in cells else []
+
+    def cache_key(self, earlier: list[T]) -> str:
+        """Taken from the turns, so that it outlasts a restart."""
+        on_page = (turn for cell in self.cells for turn in cell.turns)
+        turn = earlier[-1] if earlier else next(on_page, None)
+        return (turn and turn.cache_key) or self.first_cache_key
+
+    def adopt(self, turn: T, run: Run[T], skipped: list[Call]) -> None:
+        """Put a new turn into its cell. After an interrupt, this can safely be done again."""
+        label = f"the re-run of turn {turn.number}" if turn.replaces else f"turn {turn.number}"
+        self._change(label, turn, run, skipped)
+
+    def divide(self, divider: Divider[T]) -> None:
+        asked_again = homes(divider.turns, self.cells_below())
+        stale = {turn for cell, turns in asked_again.items() if cell.turns for turn in turns}
+        divider.left_out = len(stale)
+        divider.turns = [turn for turn in divider.turns if turn not in stale]
+        self._change("the load" if divider.file else "the reset", divider, self.run, [])
+
+    def repeat(self, turn: T) -> None:
+        """The running cell shows a turn that stands above it too."""
+        run = self.run
+        if run.replaces:
+            run.cell.entries, run.replaces = [], False
+        if turn not in run.cell.entries:
+            run.cell.entries.append(turn)
+
+    def drop_earlier_run(self) -> None:
+        """The running cell has ended with no turn of its own."""
+        self._change("the re-run", None, self.run, [])
 
     def undo(self) -> str:
         if not self._changes:
             raise KimiError("There is nothing to undo.")
-        change = self._changes[-1]
-        self.turns[change.kept :] = change.removed
-        self.loaded_system = change.system
-        self._changes.pop()  # Last, so that an interrupt cannot lose the removed turns.
+        change, self.run.asked = self._changes[-1], True
+        if change.added:
+            change.added.undone = True
+        held = change.cell.entries
+        held[:0] = [entry for entry in change.replaced if entry not in held]
+        for call in change.skipped:
+            call.status, call.reply = "pending", None
+        self._changes.pop()  # Last, so that an interrupt cannot lose the replaced turns.
+        if change.replaced:
+            self.on_return(change.cell, change.replaced)
         return change.label
 
-    def reset(self) -> None:
-        self.replace("the reset", 0, [])
-        self.loaded_system = None
+    def forget(self, is_meant: Callable[[T], bool]) -> None:
+        for cell in self.cells:
+            meant = set(filter(is_meant, cell.turns))
+            cell.entries = [entry for entry in cell.entries if entry not in meant]
+            self._changes = [change for change in self._changes if change.added not in meant]
 
-    def set_aside_simulated(
-        self, is_meant: Callable[[T], bool] = lambda turn: turn.simulated
+    def _change(
+        self, label: str, added: T | Divider[T] | None, run: Run[T], skipped: list[Call]
     ) -> None:
-        """From the first such turn on, so that made-up weather never reaches the real model."""
-        first = next((i for i, turn in enumerate(self.turns) if is_meant(turn)), None)
-        if first is not None:
-            self.replace("setting simulated turns aside", first, [])
-
-    def adopt(self, turn: T, kept: int) -> None:
-        """Put `turn` after the first `kept`, unless it is there already."""
-        earlier, replaced = self.turns[:kept], self.turns[kept:]
-        if replaced == [turn]:
-            return
-        notes, label = [], f"turn {turn.number}"
-        if replaced:
-            later = len(replaced) - 1
-            aside = f" and set aside {plural(later, 'later turn')}" if later else ""
-            notes.append(f"Replaced {label}{aside}. conversation.undo() takes that back.")
-            label = f"the re-run of {label}"
-        if earlier and earlier[-1].pending:
-            count = plural(len(earlier[-1].pending), "waiting call")
-            notes.append(f"Answered {count} of turn {kept} as not run.")
-        if not turn.simulated and any(each.simulated for each in earlier):
-            notes.append("This reply builds on simulated turns, whose facts are made up.")
-        turn.notes = notes
-        self.replace(label, kept, [turn])
+        cell = run.cell
+        if not (added and self._changes and self._changes[-1].added is added):
+            replaced = cell.entries if run.replaces else []
+            if replaced and not label.startswith("the re-run"):
+                label = f"the re-run of {label}"
+            self._changes.append(_Change(label, cell, replaced, added, skipped))
+        if run.replaces:
+            cell.entries, run.replaces = [], False
+        if added and added not in cell.entries[-1:]:
+            cell.entries.append(added)

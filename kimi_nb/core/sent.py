@@ -20,12 +20,15 @@ class SentRequest:
     nodes: list[_Node]  # The whole tree, shared with every other request.
     last: int
 
-    def body(self) -> Json:
+    def messages(self) -> list[Json]:
         messages, place = [], self.last
         while place != _ROOT:
             messages.append(self.nodes[place].message)
             place = self.nodes[place].parent
-        return deepcopy({**self.options, "messages": messages[::-1]})
+        return messages[::-1]
+
+    def body(self) -> Json:
+        return deepcopy({**self.options, "messages": self.messages()})
 
 
 class RequestLog:

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable
 from difflib import get_close_matches
+from hashlib import sha256
 from typing import Any
 
 KEY_REMOVED = "[API key removed]"
@@ -52,6 +53,15 @@ def as_object(text: str) -> dict[str, Any]:
     except (ValueError, RecursionError):
         return {}
     return value if isinstance(value, dict) else {}
+
+
+def is_object(text: str) -> bool:
+    return bool(as_object(text)) or "".join(text.split()) == "{}"
+
+
+def digest(text: str) -> str:
+    """Enough to tell whether two texts are the same."""
+    return sha256(text.encode(errors="replace")).hexdigest()[:16]
 
 
 def bare_name(name: str) -> str:

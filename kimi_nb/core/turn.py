@@ -13,7 +13,10 @@ from .sent import SentRequest
 from .settings import Settings
 from .text import as_object
 
-Status = Literal["pending", "done", "failed", "invalid", "denied", "typed", "interrupted"]
+Status = Literal[
+    "pending", "done", "failed", "invalid", "denied", "typed", "interrupted", "skipped"
+]
+Action = Literal["run", "answer", "deny"]
 Admit = Callable[[str], str]  # The door that text passes on its way into a conversation.
 
 NOT_RUN = "Not run: the user moved on without running this call."
@@ -32,6 +35,14 @@ class Usage:
         return Usage(**{name: count + getattr(other, name) for name, count in vars(self).items()})
 
 
+@dataclass(frozen=True)
+class Choice:
+    """What the user has picked and typed for a waiting call. Going on carries it out."""
+
+    action: Action
+    text: str  # The result, the reason, or arguments that are not yet a JSON object.
+
+
 @dataclass(eq=False)
 class Call:
     """One tool call, and what became of it."""
@@ -47,6 +58,7 @@ class Call:
     cut: bool = False
     found: list[str] = field(default_factory=list)  # Deferred tools that a search turned up.
     token: str = field(default_factory=lambda: uuid4().hex, repr=False)  # Shared by copies.
+    choice: Choice | None = None  # None: run with `arguments_to_run`.
 
     @property
     def result(self) -> str:
@@ -61,6 +73,8 @@ class Call:
         self._require_pending()
         arguments = as_object(self.arguments_to_run) | changes
         self.edited = json.dumps(arguments, ensure_ascii=False, default=str)
+        if self.choice and self.choice.action == "run":
+            self.choice = None
 
     def answer(self, result: str) -> None:
         """Give a result in the tool's place."""
@@ -90,6 +104,7 @@ class Round:
     message: Json
     calls: list[Call]
     is_new: bool = False  # It has had no chance to pause yet, so going on does not approve it.
+    reason: str = ""  # What the user has typed as the reason for any denial.
 
     @classmethod
     def of(cls, message: Json, admit: Admit) -> "Round":
@@ -104,6 +119,32 @@ class Round:
     @property
     def reasoning(self) -> str:
         return text_of(self.message, "reasoning_content")
+
+    @property
+    def pending(self) -> list[Call]:
+        return [call for call in self.calls if call.status == "pending"]
+
+    def follow_choices(self) -> None:
+        """Settle the calls that the user chose not to run."""
+        for call in self.pending:
+            if call.choice and call.choice.action == "answer":
+                call.answer(call.choice.text)
+            elif call.choice and call.choice.action == "deny":
+                self._deny(call, "")
+
+    def deny(self, reason: str) -> None:
+        for call in self.pending:
+            self._deny(call, reason)
+
+    def skip(self) -> None:
+        """A later prompt has told the model that the waiting calls did not run."""
+        for call in self.pending:
+            call.settle("skipped", NOT_RUN)
+
+    def _deny(self, call: Call, reason: str) -> None:
+        own = call.choice.text if call.choice and call.choice.action == "deny" else ""
+        reasons = dict.fromkeys(text.strip() for text in (own, self.reason, reason))
+        call.deny("\n".join(filter(None, reasons)))
 
     def messages(self, abandoned: bool = False) -> Iterator[Json]:
         yield self.message
@@ -136,6 +177,15 @@ class Turn:
     notes: list[str] = field(default_factory=list)
     schema: Any = None  # The class behind `response_format`. No file holds it.
     sent: list[SentRequest] = field(default_factory=list)
+    id: str = field(default_factory=lambda: uuid4().hex)
+    origin: str = ""  # The cell that asked it.
+    cache_key: str = ""
+    system_digest: str = ""  # Of the system prompt that it was sent with. Empty if unknown.
+    replaces: str = ""  # The id of the first turn that it set aside.
+    undone: bool = False
+    loaded_live: bool = False  # The user loaded it while live, so it is sent even if simulated.
+    restored: bool = False  # It was read from a notebook, so its waiting calls never run.
+    misshown: bool = False  # Its card showed something else, and the user has not been told.
 
     @property
     def prompt(self) -> str:
@@ -149,11 +199,15 @@ class Turn:
     @property
     def pending(self) -> list[Call]:
         """The calls that wait to be run."""
-        return [c for round in self.rounds[-1:] for c in round.calls if c.status == "pending"]
+        return self.rounds[-1].pending if self.rounds else []
 
     @property
     def finished(self) -> bool:
         return bool(self.rounds) and not self.rounds[-1].calls
+
+    @property
+    def stays_offline(self) -> bool:
+        return self.simulated and not self.loaded_live
 
     @property
     def answer(self) -> str:
@@ -178,6 +232,7 @@ class Turn:
         """A copy that can go on by itself."""
         return replace(
             self,
+            id=uuid4().hex,
             rounds=deepcopy(self.rounds),
             usages=list(self.usages),
             notes=list(self.notes),

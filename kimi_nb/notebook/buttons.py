@@ -1,80 +1,96 @@
-"""Offering buttons for a paused turn, and bringing what a click causes back to its cell."""
+"""Offering a panel for each paused turn, and bringing what a click causes back to its cell."""
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
 
-from IPython.display import clear_output
-
-from ..api.default import current
-from ..core.turn import Turn
+from ..api.conversation import Conversation
+from ..api.turn import Turn
+from ..core.errors import KimiError
+from ..core.messages import Json
 from . import output
-from .approval import ApprovalPanel, Choice
+from .page import Page
+from .panel import Button, Panel
+from .places import Place
 
 
 class Buttons:
-    """At most one panel is open: the one for the calls that wait now."""
+    def __init__(
+        self, shell: Any, page: Page, conversation: Conversation, go_on: Callable[[Any], None]
+    ) -> None:
+        self._shell, self._page, self._conversation, self._go_on = shell, page, conversation, go_on
+        self._panels: dict[Turn, Panel] = {}
+        self._is_clicked = False
+        page.offer_panels = self._offer
 
-    def __init__(self, shell: Any, go_on: Callable[[Callable[..., Any]], None]) -> None:
-        self._shell, self._go_on = shell, go_on
-        self._panel: ApprovalPanel | None = None
-        self._outlet: Any = None  # The Output widget being written to, if any.
+    def withdraw(self, turn: Turn) -> None:
+        if panel := self._panels.pop(turn, None):
+            panel.close()
 
-    def withdraw(self) -> None:
-        if self._panel:
-            self._panel.close()
-        self._panel = None
-
-    def apply_decisions(self) -> None:
-        """What the boxes show is what runs, whether a button or a command goes on."""
-        if self._panel and _is_waiting(self._panel):
-            self._panel.apply_decisions()
-
-    def offer(self, turn: Turn, card: Any) -> None:
+    def _offer(self) -> None:
         if not output.in_kernel():
             return
-        cell_request, outlet = self._shell.get_parent(), self._outlet
-        # With no tool run yet, a %%kimi cell holds only the pause, and all of that can go.
-        source = self._shell.history_manager.input_hist_raw[-1]
-        only_pause = len(turn.rounds) == 1 and source.startswith("%%kimi")
+        page, is_live = self._page, self._conversation.history.is_live()
+        self._panels = {turn: panel for turn, panel in self._panels.items() if panel.is_open}
+        places = page.places.in_order if page.link.outline else []
+        for place in [page.here, *reversed(places)]:
+            for turn in place.turns:
+                can_run = not (turn.finished or turn.restored or (turn.stays_offline and is_live))
+                if not can_run:
+                    self.withdraw(turn)
+                elif turn.pending and turn.id in place.drawn and turn not in self._panels:
+                    self._open(turn, place)
 
-        def clicked(choice: Choice, reason: str) -> None:
-            if not _is_waiting(panel):
-                panel.close()
+    def _open(self, turn: Turn, place: Place) -> None:
+        page = self._page
+        if place not in self._conversation.history.cells:
+            return
+        clicked = partial(self._clicked, place, self._shell.get_parent())
+        panel = self._panels[turn] = Panel(
+            turn, self._conversation.tools, clicked, self._is_clicked
+        )
+        if page.link.outline:
+            page.link.tell("add", cell=place.id, output=panel.output())
+        else:
+            output.publish(panel.output(), panel.id)
+        page.add(panel, place)
+
+    def _clicked(self, place: Place, cell_request: Json, panel: Panel, button: Button) -> None:
+        page, click = self._page, self._shell.get_parent()
+        if (
+            not page.link.outline
+            and click["header"]["session"] != cell_request["header"]["session"]
+        ):
+            panel.refuse("The page was reloaded. Run %kimi continue or %kimi deny in a cell.")
+            return
+        with self._writing_to(place, cell_request), page.inside(place):
+            if not self._would_go_on_with(panel.turn):
+                panel.refuse("This turn cannot go on from here now.")
                 return
-            if choice != "deny":
-                panel.apply_decisions()
-            with self._writing_to(cell_request, outlet, panel):
-                if only_pause:
-                    clear_output()
-                output.blank(card)
-                action = getattr(current(), choice)
-                self._go_on(partial(action, reason) if choice == "deny" else action)
-                self._shell.events.trigger("post_execute")  # Plots are drawn here.
-                sys.stdout.flush()
+            self.withdraw(panel.turn)
+            self._go_on(getattr(self._conversation, button))
+            self._shell.events.trigger("post_execute")  # Plots are drawn here.
+            sys.stdout.flush()
 
-        self._panel = panel = ApprovalPanel(turn, clicked)
+    def _would_go_on_with(self, turn: Turn) -> bool:
+        with suppress(KimiError):
+            is_free = not self._conversation.history.lock.held
+            return is_free and self._conversation.waiting_turn() is turn
+        return False
 
     @contextmanager
-    def _writing_to(self, cell_request: Any, outlet: Any, panel: ApprovalPanel) -> Iterator[None]:
+    def _writing_to(self, place: Place, cell_request: Json) -> Iterator[None]:
         """Output would otherwise belong to the click, and never reach the cell or its file."""
-        click, self._panel = self._shell.get_parent(), None
-        if not outlet and click["header"]["session"] != cell_request["header"]["session"]:
-            outlet = panel.become_output()  # A reloaded page no longer listens to the cell.
-        else:
-            panel.close()
-        self._outlet = outlet
+        link, click = self._page.link, self._shell.get_parent()
+        self._is_clicked = True
         try:
-            self._shell.set_parent(click if outlet else cell_request)
-            with outlet or nullcontext():
-                yield
+            if link.outline:
+                link.tell("route", cell=place.id, request=click["header"]["msg_id"])
+            else:
+                self._shell.set_parent(cell_request)
+            yield
         finally:
-            self._outlet = None
+            self._is_clicked = False
             self._shell.set_parent(click)
-
-
-def _is_waiting(panel: ApprovalPanel) -> bool:
-    """Whether its calls are the ones that going on would run."""
-    return any(turn.pending and turn.rounds[-1] is panel.round for turn in current().turns[-1:])

@@ -8,14 +8,15 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from ..api.default import default as kimi
+from ..api.diagnosis import Finding
 from ..core.errors import KimiError
-from ..core.request import compose
 from ..core.text import brief, plural, suggestion
 from ..system.secrets import redact
 from . import choices, flags, reports, syntax
 from .output import show
 from .stepper import show_stepper
 from .turns import TurnRunner
+from .wording import WORDING, reword
 
 Run = Callable[[TurnRunner, str], None]  # Given the rest of the line.
 
@@ -43,7 +44,6 @@ class Command:
 
 
 COMMANDS: dict[str, Command] = {}
-_WORDING = {"settings.": "KimiMagics.", "os.getcwd()": "%pwd", **flags.WORDING}
 
 
 def _joined_words(text: str) -> str:
@@ -64,7 +64,7 @@ def command(
         name, _, value = usage.partition(" ")
         reader = syntax.path if value == "PATH" else read
         COMMANDS[name] = Command(name, value, help, run, reader, option_choices)
-        _WORDING.update({python: f"%kimi {name}"} if python else wording or {})
+        WORDING.update({python: f"%kimi {name}"} if python else wording or {})
 
     return define
 
@@ -83,18 +83,11 @@ def parse(line: str) -> tuple[Run, str]:
     return given.run, argument
 
 
-def reword(advice: str) -> str:
-    """Our own advice, naming magics in place of Python."""
-    for python, magic in _WORDING.items():
-        advice = advice.replace(python, magic)
-    return advice
-
-
 def help_text() -> str:
     return "\n".join(
         [
-            "Talk to Kimi. The lines below %%kimi are sent as they are; each kernel has one",
-            "conversation, and re-running a cell replaces its turn.",
+            "Talk to Kimi. The lines below %%kimi are sent as they are, after the turns that",
+            "stand above the cell. Re-running a cell replaces its own turn only.",
             "\n%%kimi [FLAGS], for one turn:",
             *(f"  {f'{f.name} {f.value}':<40}{f.help}" for f in flags.FLAGS.values()),
             "\n%kimi alone shows the status. Its commands:",
@@ -104,7 +97,7 @@ def help_text() -> str:
     )
 
 
-def _status(_: TurnRunner, __: str) -> None:
+def _status(runner: TurnRunner, _: str) -> None:
     conversation, route, settings = kimi.current(), kimi.state.route, kimi.settings
     endpoint, turns = route.endpoint, conversation.turns
     unsent = "" if endpoint.takes_key(endpoint.url) else " (not sent to this endpoint)"
@@ -115,10 +108,19 @@ def _status(_: TurnRunner, __: str) -> None:
         "model": settings.model + (f", effort {settings.effort}" if settings.effort else ""),
         "endpoint": endpoint.shown,
         "key": reword(endpoint.key_origin or "none") + unsent,
-        "turns": f"{len(turns)}{waiting}",
+        "turns": f"{len(turns)}{waiting}{_below()}",
+        "page": runner.page.way,
         "tools": brief(", ".join(conversation.tools), 200) or "none",
     }
     show("\n".join(f"{name:<9} {value}" for name, value in rows.items()))
+
+
+def _below() -> str:
+    """A command sees only the turns above its cell."""
+    history = kimi.current().history
+    below = {turn for cell in history.cells_below() for turn in cell.turns}
+    count = len(below - set(history.whole_view().turns))
+    return f" (not counting {count:,} below this cell)" if count else ""
 
 
 @contextmanager
@@ -139,20 +141,14 @@ def _new_mode_shown() -> Iterator[None]:
         said.append(f"{recording.name} is no longer in use.")
     if scripted and not route.script:
         said.append("Dropped the scripted replies.")
-    if aside := turns - len(kimi.current().turns):
-        said.append(f"Set aside {plural(aside, 'simulated turn')}; %kimi undo takes that back.")
+    aside = turns - len(kimi.current().turns)
+    if aside > 0:
+        said.append(f"Set aside {plural(aside, 'simulated turn')} for as long as you are live.")
     show(" ".join(said))
 
 
-def _show_turn_count(done: str) -> None:
-    turns = kimi.current().turns
-    simulated = sum(turn.simulated for turn in turns)
-    among = f", {simulated} simulated" if simulated else ""
-    show(f"{done}. The conversation has {plural(len(turns), 'turn')}{among}.")
-
-
 def _show_written(path: str) -> None:
-    show(f"Wrote {plural(len(kimi.current().turns), 'turn')} to {path}.")
+    show(f"Wrote {plural(len(kimi.current().turns), 'turn')} to {path}{_below()}.")
 
 
 def _refuse_a_key(text: str) -> str:
@@ -186,9 +182,16 @@ def _login(_: TurnRunner, __: str) -> None:
         kimi.login()
 
 
-@command("check", "Test the key, region, model, balance and widgets", "check()")
-def _check(_: TurnRunner, __: str) -> None:
-    show("\n".join(repr(replace(found, advice=reword(found.advice))) for found in kimi.check()))
+@command("check", "Test the key, region, model, balance, widgets and page", "check()")
+def _check(runner: TurnRunner, _: str) -> None:
+    page = Finding("page", True, runner.page.way)
+    if not runner.page.link.outline:
+        advice = (
+            "For JupyterLab or Notebook 7, install this kimi-nb where Jupyter runs, and reload."
+        )
+        page = Finding("page", None, runner.page.way, advice)
+    findings = [*kimi.check(), page]
+    show("\n".join(repr(replace(found, advice=reword(found.advice))) for found in findings))
 
 
 @command("history [--json]", "Show the messages that will be sent")
@@ -204,29 +207,33 @@ def _history(_: TurnRunner, option: str) -> None:
 
 @command("undo", "Take back the last turn, re-run, reset or load", "conversation.undo()")
 def _undo(runner: TurnRunner, _: str) -> None:
-    _show_turn_count(f"Took back {kimi.current().undo()}")
-    runner.offer_pending()
+    done = kimi.current().undo()
+    turns = kimi.current().turns
+    simulated = sum(turn.simulated for turn in turns)
+    among = f", {simulated} simulated" if simulated else ""
+    show(f"Took back {done}. The conversation has {plural(len(turns), 'turn')}{among}{_below()}.")
+    runner.show_waiting()
 
 
 @command("reset", "Start a new conversation", "conversation.reset()")
 def _reset(runner: TurnRunner, _: str) -> None:
     kimi.current().reset()
-    show("Started a new conversation. %kimi undo brings the old one back.")
-    runner.offer_pending()
+    runner.show_divider()
 
 
 @command("steps [TURN]", "Step through a turn")
-def _steps(_: TurnRunner, chosen: str) -> None:
-    conversation = kimi.current()
-    count = len(conversation.turns)
-    number = syntax.positive_number(chosen, "%kimi steps") if chosen else count
-    if not 0 < number <= count:
-        fix = f"Choose from 1 to {count}." if count else "Ask something with %%kimi first."
-        raise KimiError(f"There is no turn {number or 1}. {fix}")
-    turn = conversation.turns[number - 1]
-    messages = compose(conversation.system_prompt, conversation.turns[:number], conversation.tools)
-    first = turn.opening[0] if turn.opening else turn.rounds[0].message
-    show_stepper(turn, messages, next(i for i, message in enumerate(messages) if message is first))
+def _steps(runner: TurnRunner, chosen: str) -> None:
+    turns = kimi.current().turns
+    if not turns:
+        raise KimiError(
+            f"There is no turn {syntax.shown(chosen) or 1}. Ask something with %%kimi first."
+        )
+    number = syntax.positive_number(chosen, "%kimi steps") if chosen else turns[-1].number
+    numbered = {turn.number: turn for turn in turns}  # As their cards say. The nearest wins.
+    if number not in numbered:
+        known = brief(", ".join(map(str, sorted(numbered))), 60)
+        raise KimiError(f"There is no turn {number} above this cell. Choose from {known}.")
+    show_stepper(kimi.current(), numbered[number], runner.page)
 
 
 @command(
@@ -272,13 +279,10 @@ def _save(_: TurnRunner, path: str) -> None:
     _show_written(path)
 
 
-@command("load PATH", "Load a saved conversation or a list of messages")
+@command("load PATH", "Load a saved conversation, a notebook or a list of messages")
 def _load(runner: TurnRunner, path: str) -> None:
     kimi.current().load(path)
-    _show_turn_count(f"Loaded {path}")
-    if any(not turn.finished for turn in kimi.current().turns[-1:]):
-        show("The last is unfinished. A file holds no --out or --code, so going on sets neither.")
-    runner.offer_pending()
+    runner.show_divider()
 
 
 @command("export PATH", "Write an .html or .md transcript")

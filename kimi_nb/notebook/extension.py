@@ -11,7 +11,7 @@ from ..core.settings import NAMES, Settings
 from ..service.route import default_route
 from ..system.threads import has_threads, in_thread, wait_for_result
 from .completer import add_completer
-from .executions import Executions
+from .executions import executions
 from .warmup import Warmup, import_front
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ class KimiMagics(Magics, Settings):
     def __init__(self, shell: Any) -> None:
         super().__init__(shell=shell)
         route = default_route.get()
-        self._executions = Executions(shell, route)
+        executions(shell)  # From now on, the order in which cells first run is known.
         for name in NAMES:  # A config file wins; otherwise what Python has set stays.
             ends: list[Any] = [(route.settings, name), (self, name)]
             link(*(ends[::-1] if name in self.config.KimiMagics else ends))
@@ -42,7 +42,7 @@ class KimiMagics(Magics, Settings):
         if cell is None:
             self.front.command(line)
         else:
-            self.front.ask(line, cell.removesuffix("\n"), self._executions.current)
+            self.front.ask(line, cell.removesuffix("\n"))
 
     vars(kimi)["getdoc"] = lambda: import_front().help_text()  # What `%%kimi?` shows.
 

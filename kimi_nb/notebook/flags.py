@@ -14,6 +14,8 @@ from ..core.settings import EFFORTS
 from ..core.text import suggestion
 from ..service.models import PRICES
 from . import choices, syntax
+from .page import Page
+from .wording import WORDING
 
 _LOOKALIKE_DASHES = re.compile("^[—–－]+")
 
@@ -23,9 +25,10 @@ class Order:
     """What one cell asks for."""
 
     namespace: dict[str, Any]
+    page: Page
     options: dict[str, Any] = field(default_factory=dict)  # For `Conversation.ask`.
     attachments: list[attach.Attachment] = field(default_factory=list)
-    append: bool = False
+    above: bool = False
     dry_run: bool = False
     variable: str | None = None
     code: bool = False
@@ -53,7 +56,6 @@ class Flag:
 
 
 FLAGS: dict[str, Flag] = {}
-WORDING: dict[str, str] = {}  # How advice names a flag's Python form, and what to say instead.
 
 
 def flag(
@@ -101,9 +103,9 @@ def _step(order: Order, _: str) -> None:
     order.options["step"] = True
 
 
-@flag("--append", "Add a turn even when this cell already has one")
+@flag("--append", "Keep this cell's earlier turns, and add one")
 def _append(order: Order, _: str) -> None:
-    order.append = True
+    order.page.keep_earlier_run()
 
 
 @flag("--dry-run", "Show the request, with its rough tokens and cost, and send nothing")
@@ -140,6 +142,11 @@ def _cells(order: Order, count: str) -> None:
     order.attachments.append(attach.cells(syntax.positive_number(count, "--cells")))
 
 
+@flag("--above", "Attach the notebook above this cell: Markdown, code and outputs")
+def _above(order: Order, _: str) -> None:
+    order.above = True
+
+
 @flag("--out NAME", "Store the answer in a variable", choices.variables)
 def _out(order: Order, name: str) -> None:
     if not name.isidentifier() or keyword.iskeyword(name):
@@ -157,8 +164,8 @@ def _code(order: Order, _: str) -> None:
     order.code = True
 
 
-def read_order(line: str, namespace: dict[str, Any]) -> Order:
-    order = Order(namespace)
+def read_order(line: str, namespace: dict[str, Any], page: Page) -> Order:
+    order = Order(namespace, page)
     for given, value in parse(line):
         given.apply(order, value)
     return order

@@ -4,32 +4,34 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from ..core.errors import Interrupted, KimiError
+from ..api.default import current
+from ..core.errors import Interrupted, KimiError, Paused
 from . import commands, flags
-from .executions import Execution
+from .page import page_of
 from .turns import TurnRunner
+from .wording import reword
 
 
 class Front:
     def __init__(self, shell: Any) -> None:
         self._shell = shell
-        self._runner = TurnRunner(shell, commands.reword)
+        self._runner: TurnRunner | None = None
 
     @staticmethod
     def help_text() -> str:
         return commands.help_text()
 
-    def ask(self, line: str, prompt: str, execution: Execution | None) -> None:
-        with _errors_reworded():
-            order = flags.read_order(line, self._shell.user_ns)
+    def ask(self, line: str, prompt: str) -> None:
+        with self._running() as runner:
+            order = flags.read_order(line, self._shell.user_ns, runner.page)
             if not prompt.strip():
                 raise KimiError("The prompt is empty. Write it on the lines below %%kimi.")
-            self._runner.ask(prompt, order, execution)
+            runner.ask(prompt, order)
 
     def command(self, line: str) -> None:
-        with _errors_reworded():
+        with self._running() as runner:
             run, argument = commands.parse(line)
-            run(self._runner, argument)
+            run(runner, argument)
 
     def complete(self, magic: str, before: list[str], typed: str) -> Iterable[str]:
         if magic == "%%kimi":
@@ -40,11 +42,16 @@ class Front:
         command = commands.COMMANDS.get(before[0])
         return command.choices(before[1:], typed) if command else ()
 
-
-@contextmanager
-def _errors_reworded() -> Iterator[None]:
-    try:
-        yield
-    except (KimiError, Interrupted) as error:
-        error.advice, error.shows_type = commands.reword(error.advice), False
-        raise
+    @contextmanager
+    def _running(self) -> Iterator[TurnRunner]:
+        conversation = current()  # A test can stand in for it.
+        page = page_of(self._shell, conversation)
+        if self._runner is None or self._runner.page is not page:
+            self._runner = TurnRunner(self._shell, conversation, page)
+        try:
+            yield self._runner
+        except (KimiError, Interrupted) as error:
+            error.advice, error.shows_type = reword(error.advice), False
+            if isinstance(error, Paused):
+                self._runner.show_pause_once(error)
+            raise

@@ -2,14 +2,12 @@
 
 import time
 from itertools import groupby
-from typing import Any
 
 from ..core.draft import Draft
 from ..core.events import Event, Replied, Running, Started, Streaming, Waiting
 from ..core.turn import Call, Turn
 from ..render import card, html, labels
 from ..render.following import FIELDS, Follower
-from ..render.plain import card_text
 from . import output
 from .growing import GrowingText
 
@@ -41,8 +39,7 @@ class _Widgets:
 class LiveView:
     """Widgets are made only once there is something to wait for."""
 
-    def __init__(self, reword: labels.Reword) -> None:
-        self._reword = reword
+    def __init__(self) -> None:
         self.turn: Turn | None = None
         self._widgets: _Widgets | None = None
         self._follower: Follower | None = None  # Of the latest reply that is not yet whole.
@@ -109,16 +106,8 @@ class LiveView:
         pills = card.source_pills(self.turn, labels.language(self.turn))
         widgets.status.value = markup + html.div(pills + html.quiet(status))
 
-    def finish(self) -> Any:
-        """Swap the widgets for the card, and return the card's handle."""
-        turn, draft = self.turn, self._follower.draft if self._follower else None
-        try:
-            if turn is None or not (turn.rounds or draft):
-                return None
-            text = card_text(turn, draft, self._reword)
-            markup = card.card_html(turn, draft, self._reword)
-        finally:
-            if self._widgets:
-                self._widgets.stage.close()
-        seconds = round(time.monotonic() - self._began, 2)
-        return output.show(text, markup, {"seconds": seconds})
+    def finish(self) -> Draft | None:
+        """Close the widgets, and return the reply that broke off, if one did."""
+        if self._widgets:
+            self._widgets.stage.close()
+        return self._follower.draft if self._follower else None

@@ -5,7 +5,9 @@ from typing import Any
 from IPython.core.getipython import get_ipython
 from IPython.display import display
 
+from ..core.messages import Json
 from ..system.secrets import printable
+from .link import replace_output
 
 _WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 
@@ -14,19 +16,30 @@ def in_kernel() -> bool:
     return hasattr(get_ipython(), "kernel")
 
 
-def show(text: str, html: str = "", metadata: dict[str, Any] | None = None) -> Any:
-    """Returns a handle for `blank`."""
-    if not html or not in_kernel():
-        print(printable(text))
-        return None
-    bundle = {"text/plain": printable(text), "text/html": html}
-    return display(bundle, raw=True, display_id=True, metadata={"kimi_nb": metadata or {}})
+def show(text: str, html: str = "") -> None:
+    publish({"data": {"text/plain": printable(text), "text/html": html}, "metadata": {}})
 
 
-def blank(handle: Any) -> None:
+def publish(output: Json, display_id: str | None = None) -> None:
+    data = output["data"]
+    if in_kernel() and data.get("text/html") != "":
+        display(data, raw=True, metadata=output["metadata"], display_id=display_id)
+    else:
+        print(data["text/plain"])
+
+
+def widget_output(root: Any, instead: str = "", turn_id: str = "") -> Json:
+    """Only the view goes out, which nbval ignores. The Lab extension saves `instead` of it."""
+    view = {"version_major": 2, "version_minor": 0, "model_id": root.model_id}
+    mark = {"widget": root.model_id, "instead": instead, "of": turn_id}
+    return {"data": {_WIDGET_VIEW: view}, "metadata": {"kimi_nb": mark}}
+
+
+def blank(widget_id: str) -> None:
     """Unlike clear_output, this spares what else the cell printed."""
-    if handle:
-        handle.update({}, raw=True)
+    replace_output(
+        get_ipython(), widget_id, {"data": {}, "metadata": {"kimi_nb": {"widget": widget_id}}}
+    )
 
 
 class Stage:
@@ -37,7 +50,7 @@ class Stage:
 
         self.kinds = ipywidgets
         self._made: list[Any] = []
-        self._handle: Any = None
+        self.id = ""  # That of its output, while it is shown.
         # Each widget would otherwise open a layout and a style of its own.
         self._layout = self.layout(margin="0", min_width="0", flex="0 0 auto")
         self._style = self.make(ipywidgets.HTMLMath.style.klass)
@@ -71,18 +84,17 @@ class Stage:
         button.on_click(lambda _: action())
         return button
 
-    def show(self, children: list[Any], name: str, css: str = "") -> Any:
-        """Only the widget view goes out, which nbval ignores."""
+    def show(self, children: list[Any], name: str, css: str = "") -> None:
         root = self.column(
             [self.html(f"<style>{_CSS}{css}</style>"), *children], f"kimi-stage {name}"
         )
-        view = {"version_major": 2, "version_minor": 0, "model_id": root.model_id}
-        self._handle = display({_WIDGET_VIEW: view}, raw=True, display_id=True)
-        return root
+        self.id = root.model_id
+        publish(widget_output(root), self.id)
 
     def close(self) -> None:
-        blank(self._handle)
-        made, self._made, self._handle = self._made, [], None
+        if self.id:
+            blank(self.id)
+        made, self._made, self.id = self._made, [], ""
         for widget in reversed(made):
             style = getattr(widget, "style", None)
             widget.close()

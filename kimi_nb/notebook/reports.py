@@ -117,7 +117,8 @@ def show_usage(conversation: Conversation) -> None:
     if not turns:
         output.show(left_out or "No tokens have been used in this kernel.")
         return
-    kept, shown = set(conversation.turns), turns[-_ROWS_SHOWN:]
+    below = [turn for cell in conversation.history.cells_below() for turn in cell.turns]
+    kept, shown = {*conversation.turns, *below}, turns[-_ROWS_SHOWN:]
     rows = [["turn", "input", "cached", "hit rate", "output", "reasoning", "cost"]]
     for turn in shown:
         marks = labels.sources(turn, language_of(""))

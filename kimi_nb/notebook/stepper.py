@@ -3,13 +3,17 @@
 from collections import deque
 from itertools import pairwise
 
+from ..api.conversation import Conversation
+from ..api.turn import Turn
 from ..core.messages import Json
-from ..core.text import Say
-from ..core.turn import Turn
+from ..core.request import compose
+from ..core.text import Say, digest
 from ..render import card, html, labels
 from ..render.messages import message_rows
 from ..render.steps import Actor, Step, actor_name, hop, steps_fold, steps_of
+from ..tools.registry import Registry
 from . import output
+from .page import Page
 
 _KEPT_ALIVE = 10
 _EARLIER_SHOWN = 12
@@ -38,7 +42,7 @@ _CSS = f"""
 .kimi-panes pre{{max-height:16em!important}}
 """
 
-_alive: deque[output.Stage] = deque()
+_alive: deque["_Stepper"] = deque()
 
 
 def _diagram(step: Step, say: Say) -> str:
@@ -98,36 +102,71 @@ def _panes(step: Step, messages: list[Json], start: int, say: Say) -> str:
     return html.div(html.div(story) + html.div(listing), name="kimi-panes")
 
 
-def show_stepper(turn: Turn, messages: list[Json], start: int) -> None:
-    say, steps = labels.language(turn), steps_of(turn)
+def show_stepper(conversation: Conversation, turn: Turn, page: Page) -> None:
+    say = labels.language(turn)
     if output.in_kernel():
-        _show_widget(turn, steps, messages, start)
-    lines = [f"{n}. {step.title} ({hop(step, say)})" for n, step in enumerate(steps, 1)]
+        stepper = _Stepper(turn, _sent_before(conversation, turn), conversation.tools)
+        page.add(stepper, page.here)
+        _alive.append(stepper)
+        if len(_alive) > _KEPT_ALIVE:
+            _alive.popleft().close()
+    lines = [f"{n}. {step.title} ({hop(step, say)})" for n, step in enumerate(steps_of(turn), 1)]
     saved = steps_fold(turn, card.source_pills(turn, say))
     output.show("\n".join([*lines, *labels.sources(turn, say)]), saved)
 
 
-def _show_widget(turn: Turn, steps: list[Step], messages: list[Json], start: int) -> None:
-    say, stage = labels.language(turn), output.Stage()
-    _alive.append(stage)
-    if len(_alive) > _KEPT_ALIVE:
-        _alive.popleft().close()
-    layout = stage.layout(flex="1 1 100px", width="auto", min_width="100px", margin="2px 10px")
-    slider = stage.make(
-        stage.kinds.IntSlider, 1, min=1, max=len(steps), readout=False, layout=layout
-    )
-    position, panes = stage.html(name="kimi-position"), stage.html()
+def _sent_before(conversation: Conversation, turn: Turn) -> list[Json]:
+    """The messages ahead of the turn's own: as they were sent, if this kernel sent them."""
+    if turn.sent and turn.opening:
+        messages = turn.sent[0].messages()
+        starts = [i for i, message in enumerate(messages) if message == turn.opening[0]]
+        if starts:
+            return messages[: starts[-1]]
+    system, turns = conversation.system_prompt, conversation.turns
+    if turn.system_digest == digest(""):
+        system = ""
+    elif turn.system_digest not in ("", digest(system)):
+        system = "[It was sent another system prompt than today's, and that one is not kept.]"
+    return compose(system, turns[: turns.index(turn)], conversation.tools)
 
-    def paint(_: object = None) -> None:
-        place = f"{slider.value} / {len(steps)}"
-        position.value = card.source_pills(turn, say) + html.quiet(place)
-        panes.value = _panes(steps[slider.value - 1], messages, start, say)
 
-    def move(by: int) -> None:
-        slider.value += by  # The slider clamps it. A disabled button would drop the focus.
+class _Stepper:
+    def __init__(self, turn: Turn, before: list[Json], tools: Registry) -> None:
+        self._turn, self._before, self._tools = turn, before, tools
+        self._steps = steps_of(turn)
+        say, self._stage = labels.language(turn), output.Stage()
+        stage = self._stage
+        layout = stage.layout(flex="1 1 100px", width="auto", min_width="100px", margin="2px 10px")
+        self._slider = stage.make(
+            stage.kinds.IntSlider, 1, min=1, max=len(self._steps), readout=False, layout=layout
+        )
+        self._position, self._panes = stage.html(name="kimi-position"), stage.html()
+        self._slider.observe(self._paint, "value")
+        self._paint()
+        previous = stage.button(say("Previous", "上一步"), lambda: self._move(-1))
+        following = stage.button(say("Next", "下一步"), lambda: self._move(1), primary=True)
+        controls = stage.row([previous, following, self._slider, self._position])
+        stage.show([controls, self._panes], "kimi-stepper", _CSS)
 
-    slider.observe(paint, "value")
-    paint()
-    previous = stage.button(say("Previous", "上一步"), lambda: move(-1))
-    following = stage.button(say("Next", "下一步"), lambda: move(1), primary=True)
-    stage.show([stage.row([previous, following, slider, position]), panes], "kimi-stepper", _CSS)
+    @property
+    def id(self) -> str:
+        return self._stage.id
+
+    def refresh(self) -> bool:
+        if self.id and (steps := steps_of(self._turn)) != self._steps:
+            self._steps, self._slider.max = steps, len(steps)
+            self._paint()
+        return bool(self.id)
+
+    def close(self) -> None:
+        self._stage.close()
+
+    def _move(self, by: int) -> None:
+        self._slider.value += by  # The slider clamps it. A disabled button would drop the focus.
+
+    def _paint(self, _: object = None) -> None:
+        turn, say, number = self._turn, labels.language(self._turn), self._slider.value
+        place = html.quiet(f"{number} / {len(self._steps)}")
+        self._position.value = card.source_pills(turn, say) + place
+        messages = [*self._before, *compose("", [turn], self._tools)]
+        self._panes.value = _panes(self._steps[number - 1], messages, len(self._before), say)

@@ -8,13 +8,13 @@ from ..render.following import Follower
 from ..render.plain import call_text, closing_lines
 from ..system.secrets import printable
 from .output import show
+from .wording import reword
 
 
 class TerminalView:
     """Prints a turn as it happens."""
 
-    def __init__(self, reword: labels.Reword) -> None:
-        self._reword = reword
+    def __init__(self) -> None:
         self.turn: Turn | None = None
         self._follower: Follower | None = None
         self._field = ""  # The one being printed.
@@ -55,4 +55,4 @@ class TerminalView:
         if self.turn and (self.turn.rounds or self._field):
             self._running += [call for call in self.turn.pending if call not in self._running]
             self._print_calls()
-            show("\n".join(closing_lines(self.turn, self._reword)))
+            show("\n".join(closing_lines(self.turn, reword)))

@@ -1,26 +1,34 @@
 """Running a turn from a cell or a button: show it, then hand over its results."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from ..api.default import current
+from ..api.conversation import Conversation
 from ..api.turn import Turn
+from ..attach.above import notebook_cells
+from ..attach.parts import Attachment
 from ..core import turn as core
+from ..core.cells import Divider
+from ..core.draft import Draft
 from ..core.errors import Interrupted, KimiError, Paused
-from ..core.events import Watcher
+from ..core.events import Event, Running, Started, Watcher
+from ..core.notes import gap_notes
+from ..core.text import language_of
 from ..render.card import card_html
-from ..render.labels import Reword
 from ..render.plain import card_text
-from ..system.secrets import redact
 from . import output
 from .buttons import Buttons
-from .executions import Execution
+from .code_cells import CodeCells
 from .flags import Order
 from .live import LiveView
+from .page import Page
+from .quiet import fail_quietly
 from .terminal import TerminalView
+from .wording import reword
 
 Action = Callable[[Watcher], Turn]
 
@@ -34,94 +42,125 @@ class _Delivery:
 
 
 class TurnRunner:
-    def __init__(self, shell: Any, reword: Reword) -> None:
-        self._shell, self._reword = shell, reword
+    def __init__(self, shell: Any, conversation: Conversation, page: Page) -> None:
+        self._shell, self.conversation, self.page = shell, conversation, page
         self._deliveries: WeakKeyDictionary[core.Turn, _Delivery] = WeakKeyDictionary()
-        self._asked_in: WeakKeyDictionary[core.Turn, Execution] = WeakKeyDictionary()
-        self._buttons = Buttons(shell, self._go_on_by_button)
+        self._buttons = Buttons(shell, page, conversation, self._go_on_by_button)
+        self._code_cells = CodeCells(shell, page)
 
-    def ask(self, prompt: str, order: Order, execution: Execution | None) -> None:
-        replace = self._turn_of_last_run(execution) if execution and not order.append else None
-        options = {**order.options, "attach": order.attachments, "replace": replace}
+    def ask(self, prompt: str, order: Order) -> None:
+        above = self._above() if order.above else []
+        options = {**order.options, "attach": [*above, *order.attachments]}
         if order.dry_run:
-            request = current().dry_run(prompt, **options)
+            request = self.conversation.dry_run(prompt, **options)
             output.show(repr(request), request._repr_html_())
+            for note in gap_notes(self.conversation.history.view().gaps, language_of(prompt)):
+                output.show(note)
             return
-        ask = partial(current().ask, prompt, **options)
-        delivery = _Delivery(order.variable, order.code)
-        self._drive(lambda view: ask(on_event=view), delivery, execution)
-
-    def approve(self, action: Action) -> None:
-        self._buttons.apply_decisions()
-        self.go_on(action)
+        ask = partial(self.conversation.ask, prompt, **options)
+        self._drive(lambda watch: ask(on_event=watch), _Delivery(order.variable, order.code))
 
     def go_on(self, action: Action) -> None:
         self._drive(action, self._waiting_delivery())
 
-    def offer_pending(self) -> None:
-        """After the turns changed: show what `%kimi continue` would now approve."""
-        self._buttons.withdraw()
-        for turn in current().turns[-1:]:
-            if turn.pending:
-                text = card_text(turn, reword=self._reword)
-                html = card_html(turn, reword=self._reword)
-                self._buttons.offer(turn, output.show(text, html))
+    def approve(self, action: Action) -> None:
+        turn = self.conversation.waiting_turn()
+        if turn.pending and not turn.sent and not self.page.cards.has(turn):
+            turn.rounds[-1].is_new = True  # Python loaded it, so nobody has seen its calls.
+        self.go_on(action)
 
-    def _turn_of_last_run(self, execution: Execution) -> Turn | None:
-        """The first turn of this cell's previous run, unless this run has taken one already."""
-        first = last_run = None
-        for turn in current().turns:
-            run = self._asked_in.get(turn)
-            if run and run.cell_id == execution.cell_id and run != last_run:
-                first, last_run = turn, run
-        return None if last_run == execution else first
+    def show_divider(self) -> None:
+        """The running cell has just reset or loaded. Calls that wait in a file fail the cell."""
+        divider = self.page.here.entries[-1]
+        assert isinstance(divider, Divider)
+        self.page.show(divider)
+        for turn in self.conversation.turns[-1:]:
+            if turn.pending and not turn.restored:
+                output.show("A file holds no --out or --code, so going on sets neither.")
+                self.page.show(turn)
+                paused = Paused(
+                    "The loaded turn waits for your word:",
+                    "conversation.resume() or conversation.deny().",
+                )
+                paused.turn = turn
+                raise paused
+
+    def show_waiting(self) -> None:
+        """After an undo, show what `%kimi continue` would now approve. A page shows it in place."""
+        with suppress(KimiError):
+            turn = self.conversation.waiting_turn()
+            if turn.pending and not (self.page.link.outline and self.page.cards.has(turn)):
+                self.page.show(turn)
+
+    def show_pause_once(self, paused: Paused) -> None:
+        """Where a person sees the card and the panel, a red line would only repeat them."""
+        place = self.page.here
+        if place.id and paused.turn and paused.turn.id in place.drawn:
+            fail_quietly(self._shell, paused)
+
+    def _above(self) -> list[Attachment]:
+        if not self.page.link.outline:
+            raise KimiError(
+                "--above needs the kimi-nb extension of JupyterLab or Notebook 7.",
+                "Use --cells N, or --file with the saved notebook.",
+            )
+        cells = self.page.link.ask("above", cell=self.page.here.id)
+        attachments = notebook_cells(cells, self.conversation.turns)
+        if not attachments:
+            output.show("--above found nothing new to attach.")
+        return attachments
 
     def _waiting_delivery(self) -> _Delivery:
-        turns = current().turns
-        return self._deliveries.get(turns[-1], _Delivery()) if turns else _Delivery()
+        return self._deliveries.get(self.conversation.waiting_turn(), _Delivery())
 
-    def _go_on_by_button(self, action: Action) -> None:
-        """A click has no cell to fail, and only a cell's reply can carry a new cell."""
-        delivery = self._waiting_delivery()
+    def _go_on_by_button(self, action: Callable[..., Turn]) -> None:
+        """A click has no cell to fail."""
         try:
-            self._drive(action, _Delivery(delivery.variable))
+            self._drive(lambda watch: action(on_event=watch), self._waiting_delivery(), True)
         except Paused:
-            return  # The new buttons say so.
+            return  # The new panel says so.
         except (KimiError, Interrupted) as error:
-            output.show(f"{error.problem} {self._reword(error.advice)}")
-            return
-        if delivery.code:
-            output.show(
-                "A button cannot add a cell. kimi_nb.current().turns[-1].code has the code."
-            )
+            output.show(f"{error.problem} {reword(error.advice)}")
 
-    def _drive(
-        self, action: Action, delivery: _Delivery, execution: Execution | None = None
-    ) -> None:
-        view = LiveView(self._reword) if output.in_kernel() else TerminalView(self._reword)
+    def _drive(self, action: Action, delivery: _Delivery, by_button: bool = False) -> None:
+        view = LiveView() if output.in_kernel() else TerminalView()
+        started: list[Turn] = []
+
+        def watch(event: Event) -> None:
+            if isinstance(event, Started):
+                assert isinstance(event.turn, Turn)
+                started.append(event.turn)
+                self._buttons.withdraw(event.turn)
+            self.page.cards.follow(started[0], running=isinstance(event, Running))
+            if not (by_button and isinstance(event, Running)):  # Its card, just above, shows that.
+                view(event)
+
         try:
-            turn = action(view)
+            turn = action(watch)
         finally:
-            if view.turn and execution:
-                self._asked_in[view.turn] = execution
-            card = view.finish()
-            if view.turn and view.turn.rounds:
-                self._buttons.withdraw()
-                if not view.turn.finished:
-                    self._deliveries.setdefault(view.turn, delivery)
-                if view.turn.pending:
-                    self._buttons.offer(view.turn, card)
+            draft = view.finish()
+            for each in started:
+                self._show(each, draft, by_button)
+                if each.rounds and not each.finished:
+                    self._deliveries.setdefault(each, delivery)
         if turn.finished:
-            self._deliver(turn, delivery)
+            self._deliver(turn, delivery, by_button)
         elif delivery.variable:
             paused = Paused(f"Paused: {delivery.variable} is set when the turn finishes.")
             paused.turn = turn
             raise paused
 
-    def _deliver(self, turn: Turn, delivery: _Delivery) -> None:
+    def _show(self, turn: Turn, draft: Draft | None, has_card_here: bool) -> None:
+        self.page.cards.follow(turn, running=False)
+        if not output.in_kernel():
+            return
+        if turn.rounds and not has_card_here:
+            self.page.show(turn, draft)
+        elif draft and not turn.rounds:
+            output.show(card_text(turn, draft, reword), card_html(turn, draft, reword))
+
+    def _deliver(self, turn: Turn, delivery: _Delivery, by_button: bool) -> None:
         if delivery.variable:
             self._shell.user_ns[delivery.variable] = turn.value if turn.schema else turn.answer
-        if delivery.code and turn.code:
-            self._shell.set_next_input(redact(turn.code))
-        elif delivery.code:
-            output.show("The answer has no code block, so no cell was added.")
+        if delivery.code:
+            self._code_cells.add(turn.code, by_button)

@@ -2,15 +2,17 @@
 
 from html import escape
 
+from ..core.cells import Aside
 from ..core.draft import Draft
 from ..core.messages import Json, text_of
 from ..core.text import Say, brief
 from ..core.turn import Call, Round, Turn
 from . import html, labels, markdown
 from .steps import steps_fold
+from .unshown import IMAGES, unshown
 
 THOUGHTS = f"white-space:pre-wrap;opacity:.78;{html.SCROLL}"
-_IMAGES = tuple(f"data:image/{kind};base64," for kind in ("png", "jpeg", "gif", "webp"))
+_ATTACHMENTS_LISTED = 4  # More go into one fold.
 
 
 def reasoning_html(text: str, say: Say, is_open: bool = False) -> str:
@@ -22,32 +24,38 @@ def reasoning_html(text: str, say: Say, is_open: bool = False) -> str:
 
 def call_html(call: Call, say: Say, running: bool = False) -> str:
     words, colour = (say("running…", "运行中…"), html.BLUE) if running else labels.status(call, say)
-    body = html.quiet(say("Arguments", "参数")) + html.pre(call.arguments)
-    if call.reply:
+    body = html.quiet(say("Arguments", "参数")) + html.pre(call.arguments_to_run)
+    if call.edited is not None:
+        body += html.quiet(say("The model asked for", "模型原本给出的参数"))
+        body += html.pre(call.arguments)
+    if call.reply and not running:
         body += html.quiet(say("Result", "结果")) + html.pre(html.indented(call.result))
     if call.traceback:
         body += html.fold(html.quiet("Traceback"), html.pre(call.traceback))
     summary = f"{html.code(labels.signature(call))} {html.pill(words, colour)}"
-    return html.fold(summary, body, "kimi-call", is_open=call.status == "pending" and not running)
+    waits = call.status == "pending" and not running
+    return html.fold(summary, body, "kimi-call kimi-waiting" if waits else "kimi-call", waits)
 
 
 def answer_html(text: str) -> str:
     return html.div(markdown.render(text), name="kimi-answer") if text.strip() else ""
 
 
-def _round_html(round: Round, say: Say, is_json: bool) -> str:
+def _round_html(round: Round, say: Say, is_json: bool, running: bool) -> str:
     text = text_of(round.message)
     content = html.pre(text) if is_json and not round.calls else answer_html(text)
-    calls = "".join(call_html(call, say) for call in round.calls)
+    calls = "".join(
+        call_html(call, say, running and call.status == "interrupted") for call in round.calls
+    )
     return reasoning_html(round.reasoning, say) + content + calls
 
 
 def _attachment_html(label: str, part: Json, say: Say) -> str:
-    url = str(part.get("image_url", {}).get("url", ""))
-    if url.startswith(_IMAGES):
-        body = f'<img src="{escape(url)}" alt="" style="max-width:100%;max-height:22em">'
-    else:
-        body = html.pre(part.get("text", ""))
+    match part:
+        case {"image_url": {"url": str(url)}} if url.startswith(IMAGES):
+            body = f'<img src="{escape(url)}" alt="" style="max-width:100%;max-height:22em">'
+        case _:
+            body = html.pre(part.get("text", ""))
     return html.fold(
         html.quiet(f"{say('Attached', '附件')}: {brief(label)}"), body, "kimi-attached"
     )
@@ -68,25 +76,74 @@ def source_pills(turn: Turn, say: Say) -> str:
     return "".join(f"{html.pill(source, html.AMBER)} " for source in labels.sources(turn, say))
 
 
-def card_html(turn: Turn, draft: Draft | None = None, reword: labels.Reword = str) -> str:
-    """`draft` is a reply that broke off: it is shown, though it is not part of the turn."""
-    say = labels.language(turn)
-    parts = [html.notice(reword(note)) for note in turn.notes]
-    if turn.attached:
-        attached = zip(turn.attached, turn.opening[-1]["content"], strict=False)
-        parts += [_attachment_html(label, part, say) for label, part in attached]
-    parts += [_round_html(round, say, bool(turn.response_format)) for round in turn.rounds]
-    if draft:
-        parts.append(_unfinished_html(draft, say))
-    if turn.pending:
+def _attachments_html(turn: Turn, say: Say) -> str:
+    if not turn.attached:
+        return ""
+    attached = zip(turn.attached, turn.opening[-1]["content"], strict=False)
+    folds = [_attachment_html(label, part, say) for label, part in attached]
+    if len(folds) <= _ATTACHMENTS_LISTED:
+        return "".join(folds)
+    title = say(f"Attached: {len(folds):,} items", f"附件：{len(folds):,} 项")
+    return html.fold(html.quiet(title), "".join(folds), "kimi-attachments")
+
+
+def _pause_html(turn: Turn, say: Say, reword: labels.Reword) -> str:
+    if turn.restored:
+        hint = say(
+            "The kernel that paused here is gone, so these calls cannot run. Run this cell again.",
+            "在这里暂停的内核已经不在了，这些调用无法运行。请重新运行本单元格。",
+        )
+    else:
         hint = say(
             "Paused. conversation.step() runs one round, conversation.resume() goes on, "
             "conversation.deny() refuses.",
             "已暂停。conversation.step() 执行一轮，conversation.resume() 继续到底，"
             "conversation.deny() 拒绝。",
         )
-        parts.append(html.notice(reword(hint)))
-    footer = source_pills(turn, say) + html.quiet(labels.footer(turn, say))
+    return html.div(html.notice(reword(hint)), name="kimi-waiting")
+
+
+def _footer_html(turn: Turn, say: Say) -> str:
+    """It unfolds to the rest of what the turn sends, so that a card hides nothing."""
+    body = html.quiet(say("Prompt", "提问")) + html.pre(turn.prompt)
+    if rest := unshown(turn):
+        body += html.quiet(say("Also sent", "同时发送")) + html.pre(html.pretty(rest))
+    summary = source_pills(turn, say) + html.quiet(labels.footer(turn, say))
     steps = steps_fold(turn) if turn.calls else ""
-    parts.append(html.div(steps + footer, f"margin-top:6px;padding-top:4px;border-top:{html.LINE}"))
-    return html.div("".join(parts), html.CARD, "kimi-card")
+    return html.div(
+        steps + html.fold(summary, body, "kimi-footer"),
+        f"margin-top:6px;padding-top:2px;border-top:{html.LINE}",
+    )
+
+
+def framed(inner: str, aside: Aside, say: Say, name: str = "kimi-card") -> str:
+    if aside:
+        why = html.div(html.notice(labels.why_aside(aside, say), html.GREY), name="kimi-aside")
+        inner = why + html.div(inner, "opacity:.6")
+    return html.div(inner, html.CARD, name)
+
+
+def card_html(
+    turn: Turn,
+    draft: Draft | None = None,
+    reword: labels.Reword = str,
+    *,
+    aside: Aside = "",
+    running: bool = False,
+    has_record: bool = False,
+) -> str:
+    """`draft` is a reply that broke off: it is shown, though it is not part of the turn.
+
+    With `running`, the calls that have started are at work now. A card with no record has a
+    second class, so that the page does not take it for one that lost its record.
+    """
+    say, is_json = labels.language(turn), bool(turn.response_format)
+    parts = [html.notice(reword(note)) for note in turn.notes]
+    parts.append(_attachments_html(turn, say))
+    parts += [_round_html(r, say, is_json, running and r is turn.rounds[-1]) for r in turn.rounds]
+    if draft:
+        parts.append(_unfinished_html(draft, say))
+    if turn.pending and not aside:
+        parts.append(_pause_html(turn, say, reword))
+    parts.append(_footer_html(turn, say))
+    return framed("".join(parts), aside, say, "kimi-card" if has_record else "kimi-card kimi-view")

@@ -1,16 +1,22 @@
 """A conversation as one self-contained HTML or Markdown file."""
 
+import json
+import re
 from collections.abc import Sequence
+from pathlib import Path
 
 from ..core.errors import KimiError
 from ..core.messages import text_of
-from ..core.text import fenced, language_of
+from ..core.text import digest, fenced, language_of
 from ..core.turn import Turn
 from ..system import files
-from ..system.secrets import printable
+from ..system.keeping import Contents, write_keeping
+from ..system.secrets import printable, redact
 from . import card, html, labels, markdown
 
 _MARK = "<!-- A kimi_nb transcript -->"
+# The last line says what the transcript held when it was written.
+_SEAL = re.compile(r"(?s)(.*\n)<!-- kimi_nb (\w+) ([^\n]*) -->\s*")
 _PAGE = f"""<!doctype html>{_MARK}
 <html><head><meta charset="utf-8"><meta name="viewport" content="width=device-width">
 <meta http-equiv="Content-Security-Policy"
@@ -22,13 +28,30 @@ body{{max-width:52em;margin:2em auto;padding:0 1em;font:15px system-ui,sans-seri
 """
 
 
-def export(turns: Sequence[Turn], system: str, path: files.StrPath) -> None:
+def export(turns: Sequence[Turn], system: str, path: files.StrPath) -> Path | None:
+    """Returns where the file's earlier contents were kept, if they had to be."""
     located = files.locate(path)
     writer = {".html": _as_html, ".htm": _as_html, ".md": _as_markdown}.get(located.suffix.lower())
     if writer is None:
         raise KimiError(f"Cannot tell the format of {located.name}. End the name in .html or .md.")
-    text = writer(turns, system)
-    files.write_own(located, text, lambda head: _MARK.encode() in head[:60], "a transcript")
+    text, contents = redact(writer(turns, system)), Contents()
+    contents.add_system(system)
+    for turn in turns:
+        said = [message for round in turn.rounds for message in round.messages()]
+        contents.add_turn(turn.opening, said, turn.origin)
+    listing = json.dumps([sorted(contents.texts), contents.questions], separators=(",", ":"))
+    sealed = f"{text}\n<!-- kimi_nb {digest(text + listing)} {listing} -->\n"
+    return write_keeping(located, sealed, _contents, "a transcript")
+
+
+def _contents(data: bytes) -> Contents | None:
+    if _MARK.encode() not in data:
+        return None
+    seal = _SEAL.fullmatch(data.decode("utf-8-sig", "replace").replace("\r\n", "\n"))
+    if not seal or digest(seal[1][:-1] + seal[3]) != seal[2]:
+        return Contents(is_edited=True)
+    texts, questions = json.loads(seal[3])
+    return Contents(set(texts), questions)
 
 
 def _said(turn: Turn) -> str:
@@ -51,8 +74,8 @@ def _as_markdown(turns: Sequence[Turn], system: str) -> str:
     parts = [_MARK, "# Kimi conversation"]
     if system:
         parts += ["**System prompt**", fenced(system)]
-    for turn in turns:
-        parts += [f"## Turn {turn.number}", "**You**", fenced(_said(turn))]
+    for number, turn in enumerate(turns, 1):
+        parts += [f"## Turn {number}", "**You**", fenced(_said(turn))]
         if turn.attached:
             parts += [
                 "**Attached**",
@@ -65,7 +88,7 @@ def _as_markdown(turns: Sequence[Turn], system: str) -> str:
                 parts += ["**Kimi**", text if markdown.is_inert(text) else fenced(text)]
             for call in round.calls:
                 parts += [f"**Call** ({labels.status(call, say)[0]})"]
-                parts += [fenced(f"{call.name}({call.arguments})")]
+                parts += [fenced(f"{call.name}({call.arguments_to_run})")]
                 if call.reply:
                     parts += ["**Result**", fenced(call.result)]
         parts.append(fenced(" · ".join([*labels.sources(turn, say), labels.footer(turn, say)])))

@@ -3,7 +3,8 @@
 import json
 from collections.abc import Callable
 
-from ..core.text import Say, as_object, brief, language_of
+from ..core.cells import Aside
+from ..core.text import Say, as_object, brief, language_of, plural
 from ..core.turn import Call, Turn, Usage
 from ..service import models
 from . import html
@@ -19,6 +20,7 @@ _STATUSES = {
     "denied": ("denied", "已拒绝", html.RED),
     "typed": ("typed by you", "手动填写", html.VIOLET),
     "interrupted": ("interrupted", "已中断", html.AMBER),
+    "skipped": ("not run", "未运行", html.GREY),
 }
 
 
@@ -40,9 +42,9 @@ def status(call: Call, say: Say) -> tuple[str, str]:
 def signature(call: Call) -> str:
     named = [
         f"{name}={json.dumps(value, ensure_ascii=False)}"
-        for name, value in as_object(call.arguments).items()
+        for name, value in as_object(call.arguments_to_run).items()
     ]
-    return f"{brief(call.name, 130)}({brief(', '.join(named) or call.arguments, 90)})"
+    return f"{brief(call.name, 130)}({brief(', '.join(named) or call.arguments_to_run, 90)})"
 
 
 def sources(turn: Turn, say: Say) -> list[str]:
@@ -52,6 +54,14 @@ def sources(turn: Turn, say: Say) -> list[str]:
     if turn.replayed:
         found.append(say("replayed", "回放"))
     return found
+
+
+def why_aside(aside: Aside, say: Say) -> str:
+    return {
+        "": "",
+        "undone": say("Undone: not part of the conversation.", "已撤销：不再属于对话。"),
+        "simulated": say("Simulated: not sent while live.", "模拟内容：在线时不会发送。"),
+    }[aside]
 
 
 def percent(share: float) -> str:
@@ -69,7 +79,12 @@ def hit_rate(usage: Usage) -> str:
 
 
 def footer(turn: Turn, say: Say) -> str:
-    parts = [turn.model, say(f"turn {turn.number}", f"第 {turn.number} 轮")]
+    earlier = turn.number - 1
+    parts = [
+        turn.model,
+        say(f"turn {turn.number}", f"第 {turn.number} 轮"),
+        say(f"{plural(earlier, 'earlier turn')} sent", f"已发送之前 {earlier:,} 轮"),
+    ]
     if not turn.rounds:
         parts[1] = say("not kept", "未保留")
     if turn.usages:

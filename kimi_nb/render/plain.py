@@ -11,7 +11,7 @@ from .following import FIELDS
 
 def call_text(call: Call, say: Say) -> str:
     # Nobody should approve arguments that they have seen only the start of.
-    detail = brief(call.result, 300) if call.reply else call.arguments
+    detail = brief(call.result, 300) if call.reply else call.arguments_to_run
     return f"→ {labels.signature(call)} [{labels.status(call, say)[0]}]\n  {detail}"
 
 

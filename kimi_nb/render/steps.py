@@ -70,7 +70,7 @@ def steps_of(turn: Turn) -> list[Step]:
                 continue
             ran = call.status in ("done", "failed", "interrupted")
             arguments = call.arguments_to_run
-            checker: Actor = "you" if call.status in ("denied", "typed") else "code"
+            checker: Actor = "you" if call.status in ("denied", "typed", "skipped") else "code"
             title = f"{say('Check', '校验')} {brief(call.name)}"
             add(checker, "tool" if ran else "code", title, _verdict(call, say), arguments, False)
             count += 1
@@ -90,6 +90,8 @@ def _verdict(call: Call, say: Say) -> str:
         return say("You deny the call, so nothing runs.", "你拒绝了这次调用，所以不会运行。")
     if call.status == "typed":
         return say("You answer in the tool's place.", "你代替工具给出了结果。")
+    if call.status == "skipped":
+        return say("You ask something else, so nothing runs.", "你接着问了别的，所以不会运行。")
     return say(
         "The tool is registered and the arguments fit its schema, so your code runs it.",
         "工具已注册，参数符合 schema，于是你的代码运行它。",

@@ -88,7 +88,8 @@ class Recording:
         self._lock = Lock()
         if not read_only and not (located.exists() and located.stat().st_size):
             header = json.dumps({"format": FORMAT, "version": VERSION})
-            files.write_own(located, header + "\n", lambda _: False, "a recording")
+            with files.explained(located):
+                located.write_text(header + "\n")
         data = files.read_bytes(located, LIMIT_MB)
         self._encoding = json.detect_encoding(data)
         header_line, *lines = re.split("[\r\n]+", data.decode(self._encoding, "replace").lstrip())

@@ -1,33 +1,42 @@
-"""Saved conversations: our versioned file, or a plain `messages` list."""
+"""Saved conversations: our versioned file, a notebook, or a plain `messages` list."""
 
 import json
-from dataclasses import dataclass
-from functools import cache
-from typing import Any, Generic, Literal
+import re
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any, Generic
+from uuid import uuid4
 
-from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic import BaseModel, ValidationError
 from pydantic_core import to_json
 
-from ..core import pairing
+from ..core.cells import Gap, T
 from ..core.errors import KimiError
 from ..core.messages import Json, text_of
 from ..core.settings import Settings
-from ..core.turn import Round, Turn
+from ..core.text import digest
+from ..core.turn import Round
 from ..core.validation import problems
 from ..system import files
+from ..system.keeping import Contents, write_keeping
 from ..system.secrets import admit
-from .record import StoredTurn, T, revived, stored
+from .cards import notebook_view
+from .record import StoredTurn, revived, stored
+from .soundness import check_messages, check_pairing
 
 FORMAT = "kimi-nb-conversation"
-VERSION = 1
+VERSION = 2
 LIMIT_MB = 1000
+_READABLE = (1, 2)
+_HEAD = re.compile(rf'\W*\{{\s*"format":\s*"{FORMAT}",\s*"version":\s*(\d+),'.encode())
 
 
 @dataclass
 class Saved(Generic[T]):
-    system: str
+    system: str | None  # None for a notebook, whose cells set it.
     cache_key: str
     turns: list[T]
+    gaps: list[Gap] = field(default_factory=list)
 
 
 class _File(BaseModel, defer_build=True):
@@ -36,41 +45,8 @@ class _File(BaseModel, defer_build=True):
     turns: list[StoredTurn]
 
 
-class _Part(BaseModel, defer_build=True):
-    type: str
-    text: str = ""
-
-
-class _Function(BaseModel, defer_build=True):
-    name: str
-    arguments: str | None = None
-
-
-class _Called(BaseModel, defer_build=True):
-    id: str
-    function: _Function
-
-
-class _Declared(BaseModel, defer_build=True):
-    function: _Function
-
-
-class _Message(BaseModel, defer_build=True):
-    """Only checks the shape: what is kept is the file's own dict."""
-
-    role: Literal["system", "developer", "user", "assistant", "tool"]
-    content: str | list[_Part] | None = None
-    tool_calls: list[_Called] | None = None
-    tool_call_id: str | None = None
-    tools: list[_Declared] | None = None
-
-
-@cache
-def _message_list() -> TypeAdapter[list[_Message]]:
-    return TypeAdapter(list[_Message])
-
-
-def save(saved: Saved[T], path: files.StrPath) -> None:
+def save(saved: Saved[T], path: files.StrPath) -> Path | None:
+    """Returns where the file's earlier contents were kept, if they had to be."""
     document = {
         "format": FORMAT,
         "version": VERSION,
@@ -78,16 +54,27 @@ def save(saved: Saved[T], path: files.StrPath) -> None:
         "cache_key": saved.cache_key,
         "turns": [stored(turn) for turn in saved.turns],
     }
-    text = to_json(document, indent=1, inf_nan_mode="null").decode()
-    files.write_own(files.locate(path), text + "\n", _is_ours, "a conversation that we can read")
+    text = to_json(document, indent=1, inf_nan_mode="null").decode() + "\n"
+    return write_keeping(files.locate(path), text, _contents, "a conversation that we can read")
 
 
-def _is_ours(head: bytes) -> bool:
-    return (
-        b"".join(head.split())
-        .lstrip(b"\xef\xbb\xbf")
-        .startswith(f'{{"format":"{FORMAT}","version":{VERSION},'.encode())
-    )
+def _contents(data: bytes) -> Contents | None:
+    head = _HEAD.match(data)
+    if not head or int(head[1]) not in _READABLE:
+        return None
+    contents, known = Contents(), {each.name for each in fields(StoredTurn)}
+    try:
+        document = json.loads(data)
+        contents.is_edited = not set(document) <= {"format", "version", *_File.model_fields}
+        contents.add_system(document["system"])
+        for turn in document["turns"]:
+            contents.is_edited |= not set(turn) <= known
+            replies = [call["reply"] for round in turn["rounds"] for call in round["calls"]]
+            said = [*(round["message"] for round in turn["rounds"]), *filter(None, replies)]
+            contents.add_turn(turn["opening"], said, turn.get("origin", ""))
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        contents.is_edited = True
+    return contents
 
 
 def load(path: files.StrPath, kind: type[T], settings: Settings) -> Saved[T]:
@@ -95,10 +82,12 @@ def load(path: files.StrPath, kind: type[T], settings: Settings) -> Saved[T]:
     located = files.locate(path)
     try:
         document = json.loads(files.read_bytes(located, LIMIT_MB))
+        if isinstance(document, dict) and "nbformat" in document:
+            return _from_notebook(document, kind, settings)
         if isinstance(document, dict) and "format" not in document:
             document = document.get("messages")
         read = _from_messages if isinstance(document, list) else _from_file
-        return read(document, kind, settings)
+        return _completed(read(document, kind, settings))
     except ValidationError as error:
         cause = f"it is damaged ({problems(error)})"
     except UnicodeError:
@@ -110,62 +99,38 @@ def load(path: files.StrPath, kind: type[T], settings: Settings) -> Saved[T]:
     raise KimiError(f"Cannot load {located}: {cause}. The conversation is unchanged.")
 
 
+def _completed(saved: Saved[T]) -> Saved[T]:
+    """With what a message list and version 1 leave unsaid."""
+    for turn in saved.turns:
+        turn.cache_key = saved.cache_key
+        turn.system_digest = turn.system_digest or digest(saved.system or "")
+        if turn.pending and turn is not saved.turns[-1]:
+            turn.rounds[-1].skip()
+    return saved
+
+
+def _from_notebook(document: Json, kind: type[T], settings: Settings) -> Saved[T]:
+    view = notebook_view(document, kind, settings)
+    if not view.turns:
+        raise ValueError("no card in it holds a turn; run its cells, and save it with its outputs")
+    for turn in view.turns:
+        turn.id, turn.replaces = uuid4().hex, ""  # The same cards may be on the page.
+    return Saved(view.system.text if view.system else None, "", view.turns, view.gaps)
+
+
 def _from_file(document: Any, kind: type[T], settings: Settings) -> Saved[T]:
     if not isinstance(document, dict) or document["format"] != FORMAT:
-        raise ValueError("it is neither a saved conversation nor a list of messages")
-    if document.get("version") != VERSION:
+        raise ValueError("it is neither a saved conversation, a notebook nor a list of messages")
+    if document.get("version") not in _READABLE:
         raise ValueError(f"it has format version {document.get('version')}; upgrade kimi-nb")
     file = _File.model_validate(document)
     turns = [revived(record, kind, settings) for record in file.turns]
-    for turn in turns:
-        _check_messages([*turn.opening, *(m for round in turn.rounds for m in round.messages())])
-        if not _is_sound(turn):
-            raise ValueError(f"it is damaged (the parts of turn {turn.number} do not match)")
     return Saved(file.system, file.cache_key, turns)
 
 
-def _is_sound(turn: Turn) -> bool:
-    parts = turn.opening[-1].get("content") if turn.opening else None
-    if turn.attached and not (isinstance(parts, list) and len(parts) > len(turn.attached)):
-        return False
-    if any(message["role"] in ("assistant", "tool") for message in turn.opening):
-        return False
-    rounds_match = all(_matches(round, round is turn.rounds[-1]) for round in turn.rounds)
-    return rounds_match and bool(turn.opening or turn.rounds)
-
-
-def _matches(round: Round, is_last: bool) -> bool:
-    """Whether the stored calls are the message's own, each holding its own result."""
-    asked = [(c.id, c.name, c.arguments) for c in Round.of(round.message, admit).calls]
-    if asked != [(c.id, c.name, c.arguments) for c in round.calls]:
-        return False
-    return round.message["role"] == "assistant" and all(
-        call.reply.get("tool_call_id") == call.id
-        if call.reply
-        else is_last and call.status == "pending"
-        for call in round.calls
-    )
-
-
-def _check_messages(messages: list[Json]) -> None:
-    _message_list().validate_python(messages)
-    for number, message in enumerate(messages, 1):
-        filled = text_of(message).strip() or message.get("tool_calls") or message.get("tools")
-        if not filled and message["role"] != "tool":
-            raise ValueError(f"message {number} ({message['role']}) is empty; remove it")
-
-
-def _check_pairing(messages: list[Json]) -> None:
-    match pairing.first_fault(messages):
-        case pairing.Orphan(index):
-            raise ValueError(f"message {index + 1} answers no call; check its tool_call_id")
-        case pairing.Unanswered(index, ids) if index < len(messages):  # The last may still wait.
-            raise ValueError(f"call {ids[0]} has no result; add its tool message")
-
-
 def _from_messages(messages: list[Json], kind: type[T], settings: Settings) -> Saved[T]:
-    _check_messages(messages)
-    _check_pairing(messages)
+    check_messages(messages)
+    check_pairing(messages)
     saved: Saved[T] = Saved("", "", [])
     for index, message in enumerate(messages):
         turn = saved.turns[-1] if saved.turns else None

@@ -1,15 +1,15 @@
-"""A turn as format version 1 stores it. Changing these fields needs a new version."""
+"""A turn as files and cards store it. Changing these fields needs a new version of both."""
 
 from dataclasses import dataclass, field, fields
-from typing import Any, TypeVar
+from typing import Any
 from uuid import uuid4
 
+from ..core.cells import T
 from ..core.messages import Json
 from ..core.settings import Settings
 from ..core.turn import Call, Round, Status, Turn, Usage
 from ..system.secrets import admit
-
-T = TypeVar("T", bound=Turn)
+from .soundness import check_turn
 
 
 @dataclass
@@ -49,6 +49,9 @@ class StoredTurn:
     number: int = 1
     earlier: int = 0
     notes: list[str] = field(default_factory=list)
+    origin: str = ""  # Version 1 of the conversation file has none of these three.
+    system_digest: str = ""
+    restored: bool = False
 
 
 def stored(turn: Turn) -> StoredTurn:
@@ -61,12 +64,15 @@ def stored(turn: Turn) -> StoredTurn:
 
 
 def revived(record: StoredTurn, kind: type[T], settings: Settings) -> T:
+    """Raises ValueError if the record is not that of a turn that could be sent."""
     rounds = [
         Round(round.message, [Call(**vars(call), admit=admit) for call in round.calls])
         for round in record.rounds
     ]
     values: dict[str, Any] = vars(record) | {"rounds": rounds}
-    return kind(**values, settings=settings)
+    turn = kind(**values, settings=settings)
+    check_turn(turn)
+    return turn
 
 
 def _values(record: type, live: object) -> dict[str, Any]:

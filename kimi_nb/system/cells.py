@@ -1,6 +1,7 @@
-"""Where the cells of this process's notebook come from. The package's entry point sets it."""
+"""How the layers below reach this process's notebook. The package's entry point sets both."""
 
 from collections.abc import Callable, Iterator
 from typing import Any
 
 reader: Callable[[], Iterator[Any]]  # Gives `attach.history.Cell`s, newest first.
+follow: Callable[[Any], None]  # Makes a conversation follow the page, if there is one.

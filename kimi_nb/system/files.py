@@ -1,13 +1,12 @@
 """Reading and writing the user's files, with errors that name the fix."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from uuid import uuid4
 
 from ..core.errors import KimiError
-from .secrets import redact
 
 StrPath = str | os.PathLike[str]
 
@@ -43,23 +42,13 @@ def read_bytes(path: Path, limit_mb: int) -> bytes:
         return path.read_bytes()
 
 
-def write_own(path: Path, text: str, is_ours: Callable[[bytes], bool], kind: str) -> None:
-    """Write atomically, and never over a file whose first bytes are not ours."""
-    with explained(path):
-        target = path.resolve()
-        permissions = 0o666
-        if target.exists():
-            permissions = target.stat().st_mode & 0o777
-            with target.open("rb") as existing:
-                head = existing.read(512)
-            if head and not is_ours(head):
-                raise KimiError(f"{path} exists and is not {kind}. Choose another name.")
-        draft = target.with_name(f".kimi-{uuid4().hex}")
-        try:
-            with open(draft, "xb", opener=lambda p, f: os.open(p, f, permissions)) as file:
-                file.write(redact(text).encode())
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+def write_atomically(path: Path, data: bytes, permissions: int) -> None:
+    draft = path.with_name(f".kimi-{uuid4().hex}")
+    try:
+        with open(draft, "xb", opener=lambda p, f: os.open(p, f, permissions)) as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -60,6 +60,18 @@ class Registry(dict[str, Tool]):
         names = dict.fromkeys(call.name for call in calls)
         return [name for name in names if name in self and self[name].needs_approval]
 
+    def edit_fault(self, call: Call) -> str:
+        """Why the user's own arguments cannot run. Trying them would use the call up."""
+        subject = f"The edit to {brief(call.name)}"
+        if call.choice:
+            return f"{subject} is not a valid JSON object." if call.choice.action == "run" else ""
+        if call.edited is not None and call.name in self:
+            try:
+                self[call.name].bind(call.edited)
+            except Exception as error:  # A user's validator can raise anything.
+                return f"{subject} does not fit it: {brief(str(error), 300).rstrip('.')}."
+        return ""
+
     def check_choice(self, choice: str) -> None:
         if choice == "required" and not self:
             raise KimiError("No tool can be required yet. Register one with @kimi_nb.tool.")

@@ -1,8 +1,11 @@
 """Build and execute the lessons in both languages. docs/teaching.md describes the source."""
 
+import json
 import os
 import re
 import sys
+from collections import defaultdict
+from hashlib import md5
 from pathlib import Path
 
 import nbformat
@@ -73,11 +76,25 @@ def notebook(source: Path, language: str) -> nbformat.NotebookNode:
     )
 
 
+class AsFirstShown(NotebookClient):
+    """nbval compares what a cell showed when it ran, not what a later cell made of that."""
+
+    def _update_display_id(self, display_id: str, msg: dict) -> None:
+        pass
+
+
+def with_lasting_ids(book: nbformat.NotebookNode, name: str) -> nbformat.NotebookNode:
+    """The records on cards hold random ids, which would change the file at each build."""
+    ids = defaultdict(lambda: md5(f"{name} {len(ids)}".encode()).hexdigest())
+    text = re.sub(r"\b[0-9a-f]{32}\b", lambda found: ids[found[0]], json.dumps(book))
+    return nbformat.from_dict(json.loads(text))
+
+
 def execute(book: nbformat.NotebookNode) -> None:
     """Keep only what reads with no kernel, and what is the same on every run."""
     metadata = book.metadata.copy()
     clean = {name: value for name, value in os.environ.items() if not name.startswith("MOONSHOT_")}
-    NotebookClient(book, record_timing=False, store_widget_state=False).execute(env=clean)
+    AsFirstShown(book, record_timing=False, store_widget_state=False).execute(env=clean)
     book.metadata = metadata
     for cell in book.cells:
         if cell.cell_type == "code":
@@ -86,8 +103,6 @@ def execute(book: nbformat.NotebookNode) -> None:
                 for output in cell.outputs
                 if "text/plain" in output.get("data", ["text/plain"])
             ]
-            for output in cell.outputs:
-                output.get("metadata", {}).pop("kimi_nb", None)
 
 
 if __name__ == "__main__":
@@ -96,5 +111,6 @@ if __name__ == "__main__":
             for language in LANGUAGES:
                 book = notebook(source, language)
                 execute(book)
+                book = with_lasting_ids(book, f"{source.stem} {language}")
                 nbformat.write(book, target(source, language))
                 print(target(source, language).relative_to(HERE.parent))

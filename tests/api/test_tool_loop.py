@@ -145,14 +145,18 @@ def test_a_paused_call_can_be_edited_answered_or_denied(service, ran):
     spoiled.edit(n="x")
     with pytest.raises(KimiError, match="has its result"):
         denied.edit(n=3)
+    with pytest.raises(KimiError, match=r"valid integer.*Nothing ran"):
+        kimi_nb.current().resume()
+    assert turn.pending == [edited, spoiled] and not ran
+    spoiled.edit(n=40)
     kimi_nb.current().resume()
-    assert ran == [10] and service.last.messages[:2] == before
+    assert ran == [10, 40] and service.last.messages[:2] == before
     assert service.results()[:3] == [
         'The user changed the arguments to {"n": 10}. With those:\ndid 10',
         "The tool did not run. The user typed this result:\nby hand",
         "The user denied this call, so it did not run. Too much.",
     ]
-    assert "valid integer" in service.results()[3]
+    assert "act(n=10)" in turn._repr_html_() and "act(n=1)" not in turn._repr_html_()
 
 
 def test_a_guarded_tool_never_runs_unapproved(service):

@@ -1,7 +1,7 @@
 """Rules 1 to 6, from the requests that a loopback server gets from a real kernel."""
 
 import pytest
-from support.service import KEY, OPENING, Reply, calls, chunk, ending, refuses, says
+from support.service import KEY, OPENING, Reply, calls, chunk, ending, says
 
 TOOL = "@kimi_nb.tool\ndef add(a: int, b: int) -> int:\n    'Add.'\n    return a + b"
 
@@ -62,26 +62,6 @@ def test_the_cell_body_is_literal(kernel, service):
     assert b"secret" not in service.last.raw
 
 
-def test_a_rerun_replaces_its_turn_and_undo_brings_the_old_ones_back(kernel, service):
-    for cell in "abc":
-        kernel.ok(f"%%kimi\n{cell}", cell)
-    ran = kernel.ok("%%kimi\nB", "b")
-    assert service.prompts() == ["a", "B"]
-    assert "Replaced turn 2 and set aside 1 later turn" in ran.html
-    assert "re-run of turn 2" in kernel.ok("%kimi undo").text
-    kernel.ok("%%kimi\nd", "d")
-    assert service.prompts() == list("abcd")
-
-
-def test_a_failed_rerun_loses_nothing(kernel, service):
-    kernel.ok("%%kimi\na", "a")
-    kernel.ok("%%kimi\nb", "b")
-    service.will(refuses(400, "content_filter", "considered high risk"))
-    assert "high risk" in kernel.run("%%kimi\nA", "a").error
-    kernel.ok("%%kimi\nc", "c")
-    assert service.prompts() == list("abc")
-
-
 def test_a_loop_keeps_its_turns_and_rewinds_once(kernel, service):
     loop = "for p in '{}': get_ipython().run_cell_magic('kimi', '', p)"
     kernel.ok("%%kimi\n0", "first")
@@ -93,12 +73,12 @@ def test_a_loop_keeps_its_turns_and_rewinds_once(kernel, service):
     assert service.prompts() == list("0pq")
 
 
-def test_turns_append_on_request_from_python_and_with_no_cell_id(kernel, service):
+def test_turns_append_on_request_and_with_no_cell_id(kernel, service):
     kernel.ok("%%kimi\na", "a")
-    kernel.ok("%%kimi --append\nb", "a")
+    assert kernel.ok("%%kimi --append\nb", "a").html.count('"kimi-card"') == 2
     for code, cell in [("kimi_nb.ask('c')", "py"), ("%%kimi\nd", None)] * 2:
         kernel.ok(code, cell)
-    assert service.prompts() == list("abcdcd")
+    assert service.prompts() == list("abcdd")
 
 
 def test_undo_takes_back_a_turn_a_reset_and_a_load(kernel, service):

@@ -31,8 +31,8 @@ def test_a_pause_goes_on_by_button_or_by_command(kernel, service):
     paused = kernel.run("%%kimi\nPay")
     assert paused.error == "Paused for your approval of pay: %kimi continue or %kimi deny."
     assert "%kimi step runs one round" in paused.html
-    clicked = kernel.click(paused, "Run")
-    assert "paying Ann" in clicked.text and "Bob" in clicked.html
+    clicked = kernel.press(paused, "resume")
+    assert "paying Ann" in clicked.text and "Bob" in clicked.updated
     ran = kernel.ok("%kimi continue")
     assert "paying Bob" in ran.text and "Done." in ran.html
 
@@ -83,9 +83,19 @@ def test_an_error_from_before_loading_is_found(service, code, name, asking):
     ids=["lab", "colab"],
 )
 def test_a_rerun_is_known_by_its_cell_id(kernel, service, metadata):
-    for prompt, cell in ("aa", "bb", "Bb"):
-        ran = kernel.ok(f"%%kimi\n{prompt}", metadata(cell))
-    assert service.prompts() == ["a", "B"] and "%kimi undo takes that back" in ran.html
+    for prompt, cell in ("aa", "bb", "cc", "Bb", "dd"):
+        kernel.ok(f"%%kimi\n{prompt}", metadata(cell))
+    assert service.prompts() == list("aBcd") and len(service.requests[-2].messages) == 3
+
+
+def test_in_a_cell_with_an_id_a_pause_fails_with_no_red_line(kernel, service):
+    kernel.ok(
+        GUARDED + "\nget_ipython().set_custom_exc((KeyError,), lambda *_, **__: print('Mine'))"
+    )
+    service.will(calls(("pay", {"to": "Ann"})))
+    paused = kernel.run("%%kimi\nPay", "a")
+    assert paused.reply["status"] == "error" and not paused.of_type("error")
+    assert "Mine" in kernel.run("{}[1]").text and kernel.run("1 / 0").of_type("error")
 
 
 def test_awaiting_at_the_top_level_runs_tools_on_the_kernels_loop(kernel, service):

@@ -107,11 +107,16 @@ def test_going_live_sets_simulated_turns_aside(kernel, service):
     assert "simulated" in kernel.ok("%%kimi\nHello").html
     assert "simulated" in kernel.ok("%kimi steps").html
     assert not service.requests
-    assert "Set aside 1 simulated turn" in kernel.ok("%kimi live").text
+    live = kernel.ok("%kimi live")
+    assert "Set aside 1 simulated turn" in live.text and "not sent while live" in live.updated
     assert "simulated" not in kernel.ok("%%kimi\nReal").html
     assert service.prompts() == ["Real"]
-    kernel.ok("%kimi undo\n%kimi undo")
-    assert "builds on simulated turns" in kernel.ok("%%kimi\nAgain").html
+    offline = kernel.ok("%kimi offline\n%kimi save a.json")
+    assert "Wrote 2 turns" in offline.text and "not sent" not in offline.updated != ""
+    assert (
+        "builds on simulated"
+        in kernel.ok("%kimi live\n%kimi load a.json\n%kimi live\nkimi_nb.ask('Again')").html
+    )
 
 
 def test_approval_fails_the_cell_and_continue_approves_only_the_round_shown(kernel, service):
@@ -126,10 +131,16 @@ def test_approval_fails_the_cell_and_continue_approves_only_the_round_shown(kern
     assert kernel.ok("ran, result").text == "(['Lin'], 'Done.')"
 
 
-def test_loading_a_paused_turn_says_that_out_is_lost(kernel, service):
-    service.will(calls(("look", "")))
-    kernel.run("%%kimi --step --out x\nLook")
-    assert "holds no --out" in kernel.ok("%kimi save a.json\n%kimi load a.json").text
+def test_loading_a_paused_turn_shows_its_calls_and_fails_the_cell(kernel, service):
+    service.will(calls(("pay", {"to": "Lin"})))
+    kernel.ok(GUARDED)
+    kernel.run("%%kimi --out x\nPay")
+    loaded = kernel.run("%kimi save a.json\n%kimi load a.json")
+    assert "waits for your word" in loaded.error and 'pay(to="Lin")' in loaded.html
+    assert "holds no --out" in loaded.text
+    unseen = kernel.run("kimi_nb.current().load('a.json')\n%kimi continue")
+    assert "approval of pay" in unseen.error and kernel.ok("ran").text == "[]"
+    assert kernel.ok("%kimi continue\nran").text.endswith("['Lin']")
 
 
 def test_only_a_plain_step_ends_normally(kernel, service):
@@ -170,7 +181,9 @@ def test_a_dry_run_shows_what_the_cell_would_send_and_changes_nothing(kernel, se
     for cell in "ab":
         kernel.ok(f"%%kimi\nfirst {cell}", cell)
     ran = kernel.ok("%%kimi --dry-run --effort low --out x\nsecond b", "b")
-    summary, shown = ran.text.split("\n", 1)
+    request, earlier, card = (output["data"]["text/plain"] for output in ran.outputs)
+    assert earlier == "From an earlier run: first b" and "Answer 2." in card
+    summary, shown = request.split("\n", 1)
     assert re.search(r"3 messages, about \d+ input tokens.*\$", summary) and "second b" in ran.html
     assert len(service.requests) == 2 and kernel.ok("'x' in dir()").text == "False"
     kernel.ok("%%kimi --effort low\nsecond b", "b")

@@ -41,13 +41,13 @@ def test_a_loaded_conversation_sends_what_the_original_would(conversation, servi
     assert loaded.messages[0]["content"] == "Changed."
 
 
-def test_format_version_1_still_opens(service):
+@pytest.mark.parametrize("version", [1, 2])
+def test_every_format_version_opens(service, version):
     kimi_nb.tool(lambda city: f"wet in {city}", name="get_weather")
     conversation = Conversation()
-    conversation.load(DATA / "conversation-v1.json")
-    assert conversation.messages == json.loads(
-        (DATA / "conversation-v1.messages.json").read_bytes()
-    )
+    conversation.load(DATA / f"conversation-v{version}.json")
+    messages = (DATA / f"conversation-v{version}.messages.json").read_bytes()
+    assert conversation.messages == json.loads(messages)
     assert "附件: variable note" in conversation.turns[0]._repr_html_()
     assert conversation.resume().calls[0].result == "wet in 上海"
 
@@ -72,7 +72,7 @@ def test_a_plain_list_loads_unchanged(encoding, wrapped):
     ("spoil", "cause"),
     [
         (lambda text: text[: len(text) // 2], "not valid JSON"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "upgrade"),
+        (lambda text: text.replace('"version": 2', '"version": 3'), "upgrade"),
         (lambda text: text.replace('"tool_call_id": "f_0"', '"tool_call_id": "x"'), "damaged"),
         (lambda text: text.replace('"rounds"', '"round"'), "damaged"),
         (lambda text: text.replace('"role": "user"', '"role": 1'), "damaged"),
@@ -96,7 +96,7 @@ def test_a_bad_file_is_refused_and_changes_nothing(conversation, spoil, cause):
 def test_only_our_own_files_are_overwritten(conversation, write):
     for _ in range(2):
         getattr(conversation, write)("ours.md")
-    for text in ("notes", '{"format": "kimi-nb-conversation", "version": 2, "turns": []}'):
+    for text in ("notes", '{"format": "kimi-nb-conversation", "version": 3, "turns": []}'):
         Path("theirs.md").write_text(text)
         with pytest.raises(KimiError, match="Choose another name"):
             getattr(conversation, write)("theirs.md")
@@ -183,8 +183,18 @@ def test_elsewhere_it_is_validated_and_says_how_to_get_the_object(service, pause
         _ = turn.value
 
 
-def test_format_version_1_is_written_as_it_was_read():
+def test_the_present_version_is_written_as_it_was_read():
+    conversation = Conversation()
+    conversation.load(DATA / "conversation-v2.json")
+    conversation.save("again.json")
+    assert Path("again.json").read_bytes() == (DATA / "conversation-v2.json").read_bytes()
+
+
+def test_version_1_loses_no_field_when_it_is_saved_again():
     conversation = Conversation()
     conversation.load(DATA / "conversation-v1.json")
     conversation.save("again.json")
-    assert Path("again.json").read_bytes() == (DATA / "conversation-v1.json").read_bytes()
+    again = json.loads(Path("again.json").read_bytes())
+    for turn in again["turns"]:
+        del turn["origin"], turn["system_digest"], turn["restored"]
+    assert again | {"version": 1} == json.loads((DATA / "conversation-v1.json").read_bytes())

@@ -31,6 +31,19 @@ class Ran:
         return "".join(self._shown("text/html"))
 
     @property
+    def updated(self):
+        """The HTML that took the place of earlier outputs."""
+        return "".join(c["data"].get("text/html", "") for c in self.of_type("update_display_data"))
+
+    @property
+    def outputs(self):
+        """As a notebook file would hold them."""
+        return [
+            {"output_type": "display_data", "data": c["data"], "metadata": c["metadata"]}
+            for c in self.of_type("display_data", "execute_result")
+        ]
+
+    @property
     def error(self):
         """The one line that a failed cell shows."""
         assert self.reply["status"] == "error"
@@ -102,6 +115,14 @@ class Kernel:
             if warm:
                 wait_until(done.exists)
 
+    def press(self, shown, button, *rows, reason=""):
+        """Send what a panel does. A row is an action and its text; by default, as it was shown."""
+        [opened] = [c for c in shown.of_type("comm_open") if "content" in c["data"]["state"]]
+        asked = opened["data"]["state"]["content"]["rows"]
+        rows = [{"action": action, "text": text} for action, text in rows] or asked
+        screen = {"rows": rows, "reason": reason, "from": {}, "button": button}
+        return self._send_to_widget(opened["comm_id"], screen)
+
     def click(self, shown, label):
         """Press a button among the widgets that `shown` opened."""
         [button] = [
@@ -109,8 +130,11 @@ class Kernel:
             for opened in shown.of_type("comm_open")
             if opened["data"]["state"].get("description") == label
         ]
-        data = {"method": "custom", "content": {"event": "click"}}
-        message = self.client.session.msg("comm_msg", {"comm_id": button, "data": data})
+        return self._send_to_widget(button, {"event": "click"})
+
+    def _send_to_widget(self, widget, content):
+        data = {"method": "custom", "content": content}
+        message = self.client.session.msg("comm_msg", {"comm_id": widget, "data": data})
         self.client.shell_channel.send(message)
         return Ran({}, self._until_idle(message["header"]["msg_id"], 60))
 

@@ -35,7 +35,14 @@ def chromium():
 
 
 class Lab:
-    def __init__(self, folder, browser):
+    """With `app="notebook"`, Notebook 7. Without `extension`, it is any other front end."""
+
+    def __init__(self, folder, browser, app="jupyterlab", extension=True):
+        self.app = app
+        if not extension:
+            config = folder / "config" / "labconfig" / "page_config.json"
+            config.parent.mkdir(parents=True)
+            config.write_text(json.dumps({"disabledExtensions": {"kimi-nb": True}}))
         self.root, self.browser, self._numbers = folder / "work", browser, count()
         self.root.mkdir(exist_ok=True)
         for name, values in SETTINGS.items():
@@ -51,9 +58,10 @@ class Lab:
         }
         self.process = subprocess.Popen(
             [
-                *(sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root"),
+                *(sys.executable, "-m", app, "--no-browser", "--allow-root"),
                 *("--ip=127.0.0.1", "--port=18888", f"--ServerApp.root_dir={self.root}"),
                 *("--LabApp.expose_app_in_browser=True", "--LabApp.extension_manager=readonly"),
+                "--JupyterNotebookApp.expose_app_in_browser=True",
                 "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
             ],
             env=os.environ | {name: str(folder / place) for name, place in places.items()},
@@ -79,7 +87,8 @@ class Lab:
     def open(self, name, width=1100, height=1400):
         page = self.browser.new_page(viewport={"width": width, "height": height})
         workspace = f"lab/workspaces/w{next(self._numbers)}"
-        page.goto(f"{self.server['url']}{workspace}/tree/{name}?token={self.server['token']}")
+        view = "notebooks" if self.app == "notebook" else f"{workspace}/tree"
+        page.goto(f"{self.server['url']}{view}/{name}?token={self.server['token']}")
         return Notebook(page, self.root / name)
 
 
@@ -87,14 +96,67 @@ class Notebook:
     _PANEL = "window.jupyterapp?.shell.currentWidget"
 
     def __init__(self, page, path):
-        self.page, self.path = page, path
-        page.wait_for_function(
-            f"{self._PANEL}?.sessionContext?.session?.kernel?.status == 'idle'", timeout=90_000
-        )
+        self.page, self.path, self.errors = page, path, []
+        page.on("dialog", lambda dialog: dialog.accept())  # "Leave without saving?"
+        page.on("pageerror", lambda error: self.errors.append(error.stack))
+        self.until_idle()
         page.evaluate("jupyterapp.restored.then(() => jupyterapp.shell.collapseLeft())")
 
-    def command(self, name, **arguments):
-        self.page.evaluate("([n, a]) => { jupyterapp.commands.execute(n, a) }", [name, arguments])
+    def js(self, body, *arguments):
+        """`body` has `panel`, `notebook`, `cells` and `args`."""
+        return self.page.evaluate(
+            f"""async (args) => {{
+                const panel = {self._PANEL}, notebook = panel.content;
+                const cells = [...panel.model.cells];
+                {body}
+            }}""",
+            arguments,
+        )
+
+    def until_idle(self):
+        self.page.wait_for_function(
+            f"{self._PANEL}?.context?.isReady"
+            f" && {self._PANEL}.sessionContext.session?.kernel?.status == 'idle'",
+            timeout=90_000,
+        )
+
+    def settle(self):
+        """Until the kernel has heard of the last change to the page, and has answered."""
+        self.page.wait_for_timeout(60)
+        self.js(
+            "const request = {code: '', silent: true};"
+            "await panel.sessionContext.session.kernel.requestExecute(request).done"
+        )
+
+    def do(self, name, index=None):
+        """A command of the notebook's menus, on the cell at `index`."""
+        self.js(
+            """if (args[1] !== null) { notebook.deselectAll(); notebook.activeCellIndex = args[1] }
+            await jupyterapp.commands.execute("notebook:" + args[0])""",
+            name,
+            index,
+        )
+
+    def insert(self, index, source, kind="code"):
+        self.js(
+            "panel.model.sharedModel.insertCell(args[0], {source: args[1], cell_type: args[2]})",
+            index,
+            source,
+            kind,
+        )
+
+    def edit(self, index, source):
+        self.js("cells[args[0]].sharedModel.setSource(args[1])", index, source)
+
+    @property
+    def cells(self):
+        """Each cell's source, and the HTML of its outputs."""
+        return self.js(
+            """return cells.map((cell) => ({
+                source: cell.sharedModel.getSource(),
+                html: (cell.outputs?.toJSON() ?? []).flatMap((o) => o.data?.["text/html"] ?? []),
+            }))"""
+        )
 
     def cell(self, index):
         return self.page.locator(f'.jp-Cell[data-windowed-list-index="{index}"]')
@@ -102,15 +164,17 @@ class Notebook:
     def output(self, index):
         return self.cell(index).locator(".jp-OutputArea").first
 
+    def button(self, name, index=1):
+        return self.cell(index).get_by_role("button", name=name, exact=True)
+
     def start(self, index, source=None):
-        self.page.evaluate(
-            f"""([index, source]) => {{
-                const notebook = {self._PANEL}.content;
-                notebook.activeCellIndex = index;
-                if (source) notebook.activeCell.model.sharedModel.setSource(source);
-                window.running = jupyterapp.commands.execute("notebook:run-cell");
-            }}""",
-            [index, source],
+        self.js(
+            """notebook.deselectAll();
+            notebook.activeCellIndex = args[0];
+            if (args[1]) notebook.activeCell.model.sharedModel.setSource(args[1]);
+            window.running = jupyterapp.commands.execute("notebook:run-cell");""",
+            index,
+            source,
         )
 
     def wait(self):
@@ -121,13 +185,24 @@ class Notebook:
             self.start(index, source)
             self.wait()
 
+    def restart(self):
+        self.js("await panel.sessionContext.restartKernel()")
+        self.settle()
+
+    def reload(self, wait=True):
+        self.page.reload()
+        if wait:
+            self.until_idle()
+            self.settle()
+
     def is_trusted(self, index):
-        return self.page.evaluate(f"{self._PANEL}.model.cells.get({index}).trusted")
+        return self.js("return cells[args[0]].trusted", index)
 
     def save(self):
-        self.page.evaluate(f"{self._PANEL}.context.save()")
+        self.js("await panel.context.save()")
         return nbformat.read(self.path, 4)
 
     def close(self):
-        self.page.evaluate(f"{self._PANEL}.sessionContext.shutdown()")
+        self.js("await panel.sessionContext.shutdown()")
         self.page.close()
+        assert not [error for error in self.errors if "kimi" in error]

@@ -1,6 +1,5 @@
 """The product in a real JupyterLab, in Chromium."""
 
-import os
 import threading
 
 import nbformat
@@ -8,7 +7,6 @@ import pytest
 from nbconvert import HTMLExporter
 from playwright.sync_api import expect
 from support.kernel import wait_until
-from support.lab import CHROMIUM, Lab, chromium
 from support.service import OPENING, Reply, Service, calls, chunk, ending, says
 
 SETUP = """%load_ext kimi_nb
@@ -26,14 +24,6 @@ kimi_nb.tool(lambda text: text, name="echo");"""
 RICH = 'From $5 to $9, and $x^2$.\n\n**注意：**明天有雨\n\n```python\nre.compile(r"\\(")\n```'
 
 
-@pytest.fixture(scope="module")
-def lab(tmp_path_factory):
-    if not CHROMIUM:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on the PATH.")
-    with chromium() as browser, Lab(tmp_path_factory.mktemp("lab"), browser) as running:
-        yield running
-
-
 @pytest.fixture
 def book(lab, service):
     notebook = lab.new(
@@ -43,10 +33,6 @@ def book(lab, service):
     yield notebook
     if not notebook.page.is_closed():
         notebook.close()
-
-
-def button(book, name, cell=1):
-    return book.cell(cell).get_by_role("button", name=name, exact=True)
 
 
 def test_a_new_user_logs_in_after_a_pause_and_gets_a_streamed_tool_turn(lab, service):
@@ -108,13 +94,13 @@ def test_the_stepper_steps_by_mouse_and_keyboard(book, service):
     title, rows = stepper.locator(".kimi-title"), stepper.locator(".kimi-message")
     expect(title).to_contain_text("You ask")
     for key, expected in (("Space", "Request"), ("Enter", "Reasoning")):
-        button(book, "Next", 2).press(key)
+        book.button("Next", 2).press(key)
         expect(title).to_contain_text(expected)
     stepper.get_by_role("slider").press("End")
     expect(title).to_contain_text("Answer")
     expect(rows).to_have_count(4)
     for position in ("8 / 9", "7 / 9", "6 / 9"):
-        button(book, "Previous", 2).click()
+        book.button("Previous", 2).click()
         expect(stepper.locator(".kimi-position")).to_have_text(position)
     expect(rows.nth(1)).to_contain_text("#1 echo_0")
     new = stepper.locator(".kimi-new")
@@ -130,18 +116,18 @@ def test_approve_edit_answer_and_deny_by_button(book, service):
     book.run(1)
     panel = book.cell(1).locator(".kimi-approval")
     box = panel.locator("textarea")
-    button(book, "Run").dblclick()
+    book.button("Run").dblclick()
     expect(box).to_have_value('{"to": "Bob"}')
     box.fill('{"to": "Bea"}')
-    button(book, "Run").click()
+    book.button("Run").click()
     expect(box).to_have_value('{"to": "Cy"}')
     panel.locator("select").select_option(label="Type the result myself")
     expect(box).to_have_value("")
     box.fill("in cash")
-    button(book, "Run").press("Enter")
+    book.button("Run").press("Enter")
     expect(box).to_have_value('{"to": "Eve"}')
     panel.locator("input").fill("Not her.")
-    button(book, "Deny").click()
+    book.button("Deny").click()
     expect(book.cell(1).locator(".kimi-answer")).to_have_text("All done.")
     first, edited, typed, denied = service.results()
     assert first == "paid" and "Bea" in edited and "in cash" in typed and "Not her." in denied
@@ -151,51 +137,6 @@ def test_approve_edit_answer_and_deny_by_button(book, service):
     assert (
         "paying Ann on MainThread" in saved and "paying Bea" in saved and saved.count("paying") == 2
     )
-
-
-def test_a_command_follows_the_boxes(book, service):
-    service.will(calls(("pay", {"to": "Ann"}), ("pay", {"to": "Eve"})))
-    book.run(1)
-    panel = book.cell(1).locator(".kimi-approval")
-    panel.locator("textarea").first.fill('{"to": "Bea"}')
-    panel.locator("select").last.select_option(label="Deny this call")
-    expect(panel.locator("textarea").last).to_have_value("")
-    book.run(2, source="%kimi continue")
-    book.run(3)
-    expect(book.output(3)).to_contain_text("['Bea']")
-
-
-def test_a_stale_button_does_nothing(book, service):
-    service.will(calls(("pay", {"to": "Ann"})), calls(("pay", {"to": "Eve"})))
-    book.run(1)
-    book.run(2, source="kimi_nb.current().resume()")
-    button(book, "Run").click()
-    expect(book.cell(1).locator(".kimi-approval")).to_have_count(0)
-    book.run(3)
-    expect(book.output(3)).to_contain_text("['Ann']")
-
-
-def test_buttons_still_show_their_work_after_the_page_is_reloaded(book, service):
-    service.will(calls(("pay", {"to": "Ann"})), calls(("pay", {"to": "Bob"})), says("All done."))
-    book.run(1)
-    book.save()
-    book.page.reload()
-    for name in ("Ann", "Bob"):
-        expect(book.cell(1).locator(".kimi-approval textarea")).to_have_value(f'{{"to": "{name}"}}')
-        button(book, "Run").click()
-    expect(book.cell(1).locator(".kimi-answer")).to_have_text("All done.")
-    expect(book.output(1)).to_contain_text("paying Bob")
-
-
-def test_a_rerun_replaces_its_turn_and_code_gets_a_cell(book, service):
-    book.run(1)
-    service.will(says("```python\nran.append('new cell')\n```"))
-    book.run(1, source="%%kimi --code\nAgain")
-    assert service.prompts() == ["Again"]
-    expect(book.output(1)).to_contain_text("Replaced turn 1")
-    expect(book.cell(2)).to_contain_text("ran.append('new cell')")
-    book.run(4)
-    expect(book.output(4)).to_contain_text("[]")
 
 
 def reopened(lab, book):
@@ -261,13 +202,13 @@ def test_hostile_text_makes_no_request(lab, book, service):
         )
         service.will(calls(("echo", {"text": text}), (text, text), ("pay", {"to": text})), streamed)
         book.run(1)
-        button(book, "Run").click()
+        book.button("Run").click()
         expect(book.cell(1).locator(".kimi-growing")).to_contain_text("The end")
         end.set()
         expect(book.cell(1).locator(".kimi-answer")).to_contain_text("The end")
         book.run(2)
         for step in range(2, 16):
-            button(book, "Next", 2).click()
+            book.button("Next", 2).click()
             expect(book.cell(2).locator(".kimi-position")).to_contain_text(f"{step} /")
         book.run(3, source="%kimi history\n%kimi export hostile.html")
 

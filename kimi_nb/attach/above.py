@@ -1,0 +1,65 @@
+"""The cells of a live notebook as attachments: one for each cell, and one for each plot."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from ..core.errors import KimiError
+from ..core.messages import Json
+from ..core.turn import Turn
+from .documents import output_text, with_output
+from .parts import IMAGE_LIMIT_MB, TEXT_LIMIT, Attachment, admitted
+
+PLOT_LIMIT = 20
+# The conversation holds what these cells said.
+OURS = re.compile(r"(?:\s*#.*\n)*\s*%%kimi\b|\s*%kimi\b.*\s*\Z")
+_PLOTS = ("image/png", "image/jpeg")
+
+
+def notebook_cells(cells: list[Json], earlier: Sequence[Turn]) -> list[Attachment]:
+    """Without any that is the same as when one of the `earlier` turns last attached it."""
+    cells = [cell for cell in cells if cell["source"].strip() and not _is_ours(cell)]
+    plots = [output for cell in cells for output in cell["outputs"] if _plot_kind(output)]
+    shown = {id(output) for output in plots[-PLOT_LIMIT:]}
+    sent = {
+        label: part
+        for turn in earlier
+        if turn.attached
+        for label, part in zip(turn.attached, turn.opening[-1]["content"], strict=False)
+    }
+    attachments = [attachment for cell in cells for attachment in _of_cell(cell, shown)]
+    new = [each for each in attachments if sent.get(each.label) != admitted(each.part)]
+    size = sum(len(each.part.get("text", "")) for each in new)
+    if size > TEXT_LIMIT:
+        raise KimiError(
+            f"The cells above have {size:,} characters, past the limit of {TEXT_LIMIT:,}. "
+            "Clear some outputs, or attach the last few cells."
+        )
+    return new
+
+
+def _is_ours(cell: Json) -> bool:
+    return cell["type"] == "code" and bool(OURS.match(cell["source"]))
+
+
+def _plot_kind(output: Json) -> str:
+    data = output.get("data", {})
+    limit = IMAGE_LIMIT_MB * 1_000_000 * 4 // 3
+    return next((kind for kind in _PLOTS if 0 < len(data.get(kind, "")) <= limit), "")
+
+
+def _of_cell(cell: Json, shown: set[int]) -> Iterator[Attachment]:
+    """A cell is named by its id, which stays the same when it moves."""
+    label = f"{cell['type']} cell {cell['id'][:8]}"
+    texts: list[str] = []
+    plots: list[Attachment] = []
+    for output in cell["outputs"]:
+        if id(output) in shown:
+            kind = _plot_kind(output)
+            url = f"data:{kind};base64,{''.join(output['data'][kind].split())}"
+            part = {"type": "image_url", "image_url": {"url": url}}
+            plots.append(Attachment(f"plot {len(plots) + 1} of {label}", part))
+            texts.append("[A plot, attached as an image.]")
+        else:
+            texts.append(output_text(output))
+    yield Attachment.text(label, with_output(cell["source"], texts))
+    yield from plots

@@ -1,0 +1,115 @@
+"""A conversation as a page of cells, and what stands above each of them."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Generic, Literal, TypeVar
+from uuid import uuid4
+
+from .text import digest
+from .turn import Turn
+
+T = TypeVar("T", bound=Turn)
+Fault = Literal["missing", "damaged", "newer", "unread", "too large"]
+Aside = Literal["", "undone", "simulated"]  # Why a card that stands on the page is not sent.
+
+
+@dataclass(frozen=True)
+class LoadedSystem:
+    """A loaded file's system prompt. It holds until the user changes theirs."""
+
+    text: str
+    replaced: str  # The digest of the user's own.
+
+    def holds(self, chosen: str) -> bool:
+        return digest(chosen) == self.replaced
+
+
+@dataclass(eq=False)
+class Divider(Generic[T]):
+    """A reset or a load. Cells below it build on its turns, and on none above it."""
+
+    turns: list[T] = field(default_factory=list)
+    system: LoadedSystem | None = None
+    file: str = ""  # Empty for a reset.
+    left_out: int = 0  # Turns of the file whose cells stand below, with turns of their own.
+    id: str = field(default_factory=lambda: uuid4().hex)
+    undone: bool = False
+
+
+@dataclass(frozen=True)
+class Gap:
+    """A card whose record is of no use."""
+
+    fault: Fault
+    cell_number: int
+    id: str = ""
+    undone: bool = False
+
+
+@dataclass(eq=False)
+class Cell(Generic[T]):
+    id: str | None = None  # None where the front end gives none, and in a script.
+    origin: str = ""  # How a file names this cell.
+    entries: list[T | Divider[T] | Gap] = field(default_factory=list)
+
+    @property
+    def turns(self) -> list[T]:
+        return [e for e in self.entries if not isinstance(e, Divider | Gap) and not e.undone]
+
+
+@dataclass
+class View(Generic[T]):
+    """What stands above one place."""
+
+    turns: list[T] = field(default_factory=list)
+    system: LoadedSystem | None = None
+    gaps: list[Gap] = field(default_factory=list)
+
+
+def view_of(cells: Sequence[Cell[T]], count: int, is_inside: bool = False) -> View[T]:
+    """From below the first `count` cells or, if `is_inside`, from the end of the last of them."""
+    view: View[T] = View()
+    turns: dict[str, T] = {}  # One that is shown twice keeps its first place.
+    lent: dict[Cell[T], list[T]] = {}
+    for index, cell in enumerate(cells[:count]):
+        if cell in lent and not cell.turns:
+            turns |= {turn.id: turn for turn in lent[cell]}
+        for entry in cell.entries:
+            if entry.undone:
+                continue
+            if isinstance(entry, Divider):
+                view, lent = View(system=entry.system), {}
+                if entry is cell.entries[-1] and not (is_inside and index == count - 1):
+                    lent = homes(entry.turns, cells[index + 1 :])
+                away = {turn for own in lent.values() for turn in own}
+                turns = {t.id: t for t in entry.turns if t not in away}
+            elif isinstance(entry, Gap):
+                view.gaps.append(entry)
+            else:
+                while entry.replaces in turns:
+                    turns.popitem()
+                turns[entry.id] = entry
+    view.turns = list(turns.values())
+    return view
+
+
+def homes(loaded: Sequence[T], below: Sequence[Cell[T]]) -> dict[Cell[T], list[T]]:
+    """The loaded turns that these cells once asked.
+
+    Each stands at its cell until that asks again. Otherwise a notebook that loads at the top
+    and saves at the bottom would double its turns at each run.
+    """
+    if not loaded:
+        return {}
+    cells = {turn.origin: cell for cell in reversed(below) for turn in cell.turns}
+    cells |= {cell.origin: cell for cell in below}
+    found = defaultdict(list)
+    for turn in loaded:
+        if cell := cells.get(home_name(turn)):
+            found[cell].append(turn)
+    return found
+
+
+def home_name(turn: Turn) -> str:
+    return turn.origin or turn.id

@@ -1,0 +1,82 @@
+"""What a new turn's card says about the turns that it was, and was not, sent."""
+
+from collections import defaultdict
+
+from .cells import Fault, Gap, T, View
+from .request import Context
+from .text import Say, language_of, plural
+from .turn import Turn
+
+_CELLS_NAMED = 8
+_FAULTS: dict[Fault, tuple[str, str]] = {
+    "missing": (
+        "no record of the turn was saved. Run it again",
+        "没有保存这一轮的记录。请重新运行",
+    ),
+    "damaged": ("the record is damaged. Run it again", "记录已损坏。请重新运行"),
+    "newer": (
+        "the record is from a newer kimi-nb. Upgrade kimi-nb",
+        "记录来自更新的 kimi-nb。请升级 kimi-nb",
+    ),
+    "unread": (
+        "the page did not hand over the record. Keep it open, and run this cell again",
+        "页面没有交回记录。请保持页面打开，再运行本单元格",
+    ),
+    "too large": (
+        "the loaded file was too large to keep there. Run it again",
+        "加载的文件太大，没有存进卡片。请重新运行",
+    ),
+}
+
+
+def gap_notes(gaps: list[Gap], say: Say) -> list[str]:
+    numbers: defaultdict[Fault, dict[str, None]] = defaultdict(dict)
+    for gap in gaps:
+        numbers[gap.fault][str(gap.cell_number)] = None
+    notes = []
+    for fault, cells in numbers.items():
+        named = ", ".join(list(cells)[:_CELLS_NAMED]) + (", …" if len(cells) > _CELLS_NAMED else "")
+        english, chinese = _FAULTS[fault]
+        if len(cells) == 1:
+            english = f"Left out the card of cell {named}: {english}."
+        else:
+            english = english.replace("Run it", "Run them")
+            english = f"Left out the cards of {len(cells):,} cells ({named}): {english}."
+        notes.append(say(english, f"未包含第 {named} 个单元格的卡片：{chinese}。"))
+    return notes
+
+
+def notes_for(turn: Turn, view: View[T], context: Context) -> list[str]:
+    say, earlier = language_of(turn.prompt), context.earlier
+    notes = gap_notes(view.gaps, say)
+    if turn.replaces:
+        later = len(view.turns) - len(earlier) - 1
+        aside = f" and set aside {plural(later, 'later turn')}" if later else ""
+        notes.append(f"Replaced turn {turn.number}{aside}. conversation.undo() takes that back.")
+    for waiting in earlier:
+        if calls := waiting.pending:
+            count = plural(len(calls), "waiting call")
+            notes.append(
+                say(
+                    f"Answered {count} of turn {waiting.number} as not run.",
+                    f"第 {waiting.number} 轮有 {len(calls)} 个等待中的调用，已答复为未运行。",
+                )
+            )
+    last = earlier[-1] if earlier else None
+    if last and last.system_digest in ("", turn.system_digest):
+        return notes
+    if view.system and view.system.text not in ("", context.system):
+        notes.append(
+            say(
+                "Your system prompt has changed, and takes the place of the loaded one.",
+                "你的系统提示词已更改，取代了加载的那一条。",
+            )
+        )
+    elif last and last.restored:
+        notes.append(
+            say(
+                "The turn above had another system prompt. If a cell sets it, run that cell.",
+                "上一轮用的是另一条系统提示词。如果有单元格设置它，请运行那个单元格。",
+            )
+        )
+    return notes

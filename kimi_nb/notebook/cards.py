@@ -1,0 +1,191 @@
+"""The cards that this kernel has drawn or read, and keeping each true to its turn."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from ..api.state import State
+from ..api.turn import Turn
+from ..core.cells import Aside, Divider, Fault, Gap
+from ..core.draft import Draft
+from ..core.messages import Json
+from ..core.text import language_of
+from ..render import labels
+from ..render.card import card_html
+from ..render.divider import divider_html, divider_text
+from ..render.plain import card_text
+from ..storage import cards as records
+from ..system.secrets import printable
+from ..tools.running import INTERRUPTED
+from .link import Link, NoAnswer
+from .wording import reword
+
+Entry = Turn | Divider[Turn]
+
+
+@dataclass(eq=False)
+class _Card:
+    entry: Entry
+    revision: int
+    state: object  # What the latest revision shows. None if it shows something else.
+    display_id: str
+    running: bool = False
+
+    @property
+    def key(self) -> str:
+        return f"{self.entry.id}.{self.revision}"
+
+
+def id_of(key: str) -> str:
+    return key.partition(".")[0]
+
+
+class Cards:
+    def __init__(self, link: Link, state: State) -> None:
+        self._link, self._state = link, state
+        self._cards: dict[str, _Card] = {}
+        self._read: dict[str, _Card | Fault] = {"": "missing"}  # By each key that was ever seen.
+        self._outdated: set[_Card] = set()  # Some copy on the page has an older revision.
+        self._has_drawn = False
+
+    def output(self, entry: Entry, draft: Draft | None = None) -> Json:
+        """The card as it now is. Copies that are on the page already are brought up to it."""
+        card = self._cards.get(entry.id)
+        if card is None:
+            card = self._cards[entry.id] = _Card(entry, 1, self._state_of(entry), entry.id)
+            self._read[card.key] = card
+        self._refresh(card)
+        return self._drawn(card, draft)
+
+    def display_id(self, entry: Entry) -> str:
+        return self._cards[entry.id].display_id
+
+    def has(self, entry: Entry) -> bool:
+        return entry.id in self._cards
+
+    def refresh(self) -> bool:
+        """True if any card was drawn anew since the last call."""
+        for card in self._cards.values():
+            self._refresh(card)
+        has_drawn, self._has_drawn = self._has_drawn, False
+        return has_drawn
+
+    def follow(self, turn: Turn, running: bool) -> None:
+        """A turn goes on, and may have a card from its pause."""
+        if card := self._cards.get(turn.id):
+            card.running = running
+            self._refresh(card)
+
+    def swap(self, entry: Entry, other: Entry) -> None:
+        """Show `entry` where `other` is. Without the extension, no output can be added."""
+        card, host = self._cards[entry.id], self._cards[other.id]
+        card.display_id, host.display_id = host.display_id, card.display_id
+        self._link.update(card.display_id, self.output(entry))
+
+    def entry(self, key: str, cell_number: int, is_fresh: bool) -> Entry | Gap:
+        """`is_fresh` if the page that lists `key` has heard all that we said."""
+        found = self._read.get(key, "unread")
+        if isinstance(found, str):
+            return Gap(found, cell_number)
+        card = self._cards[found.entry.id]
+        if is_fresh and key != card.key:
+            self._outdated.add(card)
+        return card.entry
+
+    def forget_faults(self) -> None:
+        """The file may have been mended before the page was loaded again."""
+        self._read = {k: v for k, v in self._read.items() if not k or not isinstance(v, str)}
+
+    def fetch(self, keys: set[str]) -> None:
+        """Read the records of those that are new to this kernel."""
+        lacking = [key for key in keys if key not in self._read]
+        if not lacking:
+            return
+        try:
+            found = self._link.ask("records", keys=lacking)
+        except NoAnswer:
+            return  # The next card names them.
+        for key, held in found.items():
+            self._read[key] = self._restored(key, held.get("record"), held.get("untrusted"))
+
+    def _restored(self, key: str, text: Any, untrusted_html: str | None) -> _Card | Fault:
+        record = records.read(text, Turn, self._state.route.settings)
+        if isinstance(record, str):
+            return record
+        if record.key != key:
+            return "damaged"
+        entry, known = record.entry, self._cards.get(record.entry.id)
+        if known and known.revision >= record.revision:
+            return known
+        card = _Card(entry, record.revision, (record.aside, _progress(entry), False), entry.id)
+        misshown = untrusted_html is not None and not any(
+            untrusted_html == _html(entry, None, wording, record.aside) for wording in (reword, str)
+        )
+        for turn in records.turns_of(entry):
+            turn.restored, turn.misshown = True, misshown
+            turn.schema = self._state.schemas.class_for(turn.response_format)
+        self._cards[entry.id] = card
+        if misshown:
+            card.state = None
+            self._refresh(card)
+        return card
+
+    def _aside(self, entry: Entry) -> Aside:
+        if entry.undone:
+            return "undone"
+        offline_only = isinstance(entry, Turn) and entry.stays_offline
+        return "simulated" if offline_only and self._state.route.live else ""
+
+    def _state_of(self, entry: Entry, running: bool = False) -> object:
+        return self._aside(entry), _progress(entry), running
+
+    def _refresh(self, card: _Card) -> None:
+        state = self._state_of(card.entry, card.running)
+        if state != card.state:
+            card.state, card.revision = state, card.revision + 1
+            self._read[card.key] = card
+        elif card not in self._outdated:
+            return
+        self._outdated.discard(card)
+        self._has_drawn = True
+        self._link.update(card.display_id, self._drawn(card))
+
+    def _drawn(self, card: _Card, draft: Draft | None = None) -> Json:
+        entry, aside = card.entry, self._aside(card.entry)
+        if isinstance(entry, Divider):
+            text, say = divider_text(entry, reword), language_of("")
+        else:
+            entry = _started(entry) if card.running else entry
+            text, say = card_text(entry, draft, reword), labels.language(entry)
+        data = {
+            "text/plain": printable(f"{labels.why_aside(aside, say)}\n{text}" if aside else text),
+            "text/html": _html(entry, draft, reword, aside, card.running),
+        }
+        record = records.Record(entry, card.revision, aside)
+        return {"data": data, "metadata": {"kimi_nb": records.written(record)}}
+
+
+def _html(
+    entry: Entry, draft: Draft | None, wording: labels.Reword, aside: Aside, running: bool = False
+) -> str:
+    if isinstance(entry, Divider):
+        return divider_html(entry, wording, aside, records.is_carried(entry))
+    return card_html(entry, draft, wording, aside=aside, running=running, has_record=True)
+
+
+def _progress(entry: Entry) -> object:
+    """All that can change on a card, cheaply. Only a turn's last round ever does."""
+    if isinstance(entry, Divider):
+        return _progress(entry.turns[-1]) if entry.turns else None
+    if entry.finished or not entry.rounds:
+        return len(entry.rounds)
+    calls = [(call.status, call.edited) for call in entry.rounds[-1].calls]
+    return len(entry.rounds), calls, entry.restored and bool(entry.pending)
+
+
+def _started(turn: Turn) -> Turn:
+    """What is true of the turn if the kernel dies while its calls run."""
+    twin = turn.branch()
+    twin.id = turn.id
+    for call in twin.pending:
+        call.settle("interrupted", INTERRUPTED)
+    return twin

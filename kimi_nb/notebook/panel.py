@@ -1,0 +1,153 @@
+"""The controls under a paused turn. They show the calls' own state, and change it."""
+
+from collections.abc import Callable
+from functools import cache
+from importlib.resources import files
+from typing import Any, Literal
+
+from traitlets import Dict
+
+from ..api.turn import Turn
+from ..core.messages import Json
+from ..core.text import is_object, rejoined
+from ..core.turn import Call, Choice
+from ..render import html, labels
+from ..system.secrets import printable
+from ..tools.registry import Registry
+from . import output
+
+Button = Literal["step", "resume", "deny"]  # The method of the conversation that it calls.
+
+
+@cache
+def _widget_class() -> Any:
+    import anywidget
+
+    class Controls(anywidget.AnyWidget):
+        _esm = (files(__package__) / "panel.js").read_text("utf-8")
+        _css = (files(__package__) / "panel.css").read_text("utf-8")
+        content = Dict().tag(sync=True)
+
+    return Controls
+
+
+class Panel:
+    """Each message from the browser holds all that is on screen, and so does each click."""
+
+    def __init__(
+        self, turn: Turn, tools: Registry, go_on: Callable[["Panel", Button], None], focus: bool
+    ) -> None:
+        self.turn, self._round, self._calls = turn, turn.rounds[-1], turn.pending
+        self._tools, self._go_on, self._focus = tools, go_on, focus
+        self._faults: dict[Call, str] = {}
+        self._refusal = ""
+        self._last_heard: Json = {}  # Which view spoke last, and its count of messages.
+        self._widget = _widget_class()(content=self._content())
+        self._widget.on_msg(self._hear)
+        self.id: str = self._widget.model_id
+        self.is_open = True
+
+    def output(self) -> Json:
+        instead = labels.language(self.turn)(
+            "These buttons need the kernel that paused here. If it is gone, run the cell again.",
+            "按钮需要在这里暂停的那个内核。如果它已停止，请重新运行本单元格。",
+        )
+        return output.widget_output(self._widget, html.notice(instead, html.GREY), self.turn.id)
+
+    def refresh(self) -> bool:
+        turn = self.turn
+        waits = turn.rounds[-1] is self._round and bool(turn.pending) and not turn.undone
+        if self.is_open and waits:
+            self._widget.content = self._content()
+        return self.is_open and waits
+
+    def refuse(self, reason: str) -> None:
+        self._refusal = reason
+        self.refresh()
+
+    def close(self) -> None:
+        if self.is_open:
+            self.is_open = False
+            output.blank(self.id)
+            self._widget.layout.close()
+            self._widget.close()
+
+    def _hear(self, _: object, screen: Json, __: object) -> None:
+        if not self.refresh():
+            self.close()
+            return
+        self._last_heard, self._faults, self._refusal = screen["from"], {}, ""
+        self._round.reason = screen["reason"]
+        for call, row in zip(self._calls, screen["rows"], strict=True):
+            if call.status == "pending":
+                _choose(call, Choice(row["action"], row["text"]))
+        button = screen.get("button")
+        if button in ("step", "resume"):
+            self._faults = {c: f for c in self._round.pending if (f := self._tools.edit_fault(c))}
+        if button in ("step", "resume", "deny") and not self._faults:
+            self._go_on(self, button)
+        else:
+            self.refresh()
+
+    def _content(self) -> Json:
+        turn, say = self.turn, labels.language(self.turn)
+        buttons = [["resume", say("Run", "运行")]]
+        if turn.stepping:
+            buttons = [["step", say("Run", "运行")], ["resume", say("Run to the end", "运行到底")]]
+        return {
+            "title": printable(self._title()),
+            "rows": list(map(self._row, self._calls)),
+            "reason": printable(self._round.reason),
+            "refusal": self._refusal,
+            "from": self._last_heard,
+            "focus": self._focus,
+            "buttons": [*buttons, ["deny", say("Deny", "拒绝")]],
+            "actions": [
+                ["run", say("Run with these arguments", "用这些参数运行"), "{}"],
+                [
+                    "answer",
+                    say("Type the result myself", "我来填写结果"),
+                    say("The result", "结果"),
+                ],
+                ["deny", say("Deny this call", "拒绝这次调用"), say("Why", "理由")],
+            ],
+            "reasonHint": say("Reason for denying (optional)", "拒绝的理由（可选）"),
+            "sent": say(
+                "Waiting for the kernel. If it has stopped, run the cell again.",
+                "正在等待内核。如果它已停止，请重新运行本单元格。",
+            ),
+        }
+
+    def _title(self) -> str:
+        turn, say = self.turn, labels.language(self.turn)
+        if names := ", ".join(self._tools.guarded(turn.pending)):
+            return say(f"Paused for your approval of {names}", f"已暂停，等你批准 {names}")
+        if not turn.stepping and len(turn.rounds) > turn.settings.max_rounds:
+            limit = turn.settings.max_rounds
+            return say(f"Paused at max_rounds ({limit})", f"已暂停：达到 max_rounds（{limit}）")
+        return say("Paused before these calls", "已暂停，这些调用尚未运行")
+
+    def _row(self, call: Call) -> Json:
+        choice = call.choice or Choice("run", call.arguments_to_run)
+        return {
+            "name": printable(call.name),
+            "waits": call.status == "pending",
+            "arguments": printable(call.arguments_to_run),
+            "action": choice.action,
+            "text": printable(choice.text),
+            "fault": printable(self._faults.get(call, "")),
+        }
+
+
+def _choose(call: Call, choice: Choice) -> None:
+    call.choice = None
+    if choice.action != "run":
+        call.choice = choice
+    elif choice.text == printable(call.arguments):
+        call.edited = None
+    elif choice.text == printable(call.arguments_to_run):
+        return
+    elif is_object(choice.text):
+        call.edited = rejoined(choice.text)
+    else:
+        call.choice, call.edited = choice, None

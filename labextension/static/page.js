@@ -1,0 +1,334 @@
+// One open notebook and its kernel. docs/development.md describes the messages.
+
+import { ACTIONS, QUESTIONS } from "./answers.js";
+import {
+  asSaved,
+  isCard,
+  isCode,
+  keyOf,
+  markOf,
+  outputsOf,
+  replaceOutputs,
+  widgetOf,
+  withoutWidget,
+} from "./outputs.js";
+
+/**
+ * @typedef {import("./outputs.js").Cell} Cell
+ * @typedef {import("./outputs.js").Output} Output
+ * @typedef {import("@jupyterlab/services").Kernel.IKernelConnection} Kernel
+ * @typedef {{outputs: Output[], trusted: boolean}} Cards
+ * @typedef {{request: string, cleared: Cards, hasStarted: boolean}} Run
+ */
+
+const PROTOCOL = 1;
+const MENTION = /kimi/;
+const REPORT_DELAY_MS = 30;
+const PIECE_CHARS = 1_000_000; // The server hangs up on a message past 10 MB.
+const OUTPUT_TYPES = ["display_data", "execute_result", "stream", "error"];
+
+/** @param {string | undefined} key */
+const idOf = (key) => key?.split(".")[0];
+
+export class Page {
+  /** @type {Map<string, Run>} Cells that are queued or running. */
+  runs = new Map();
+  /** @type {Map<string, string>} The cell for each click that the kernel is working on. */
+  routes = new Map();
+  /** @type {Set<string>} Ours that the present kernel has opened. */
+  widgets = new Set();
+  /** @type {string[][]} */
+  seen = [];
+  /** @type {string[]} */
+  missed = [];
+  /** @type {Cards | undefined} What Lab is about to clear, to run a cell. */
+  clearing;
+  /** Until a notebook mentions us, nothing is sent for it. */
+  isOurs = false;
+  clock = 0;
+  timer = 0;
+
+  /** @param {import("@jupyterlab/docregistry").DocumentRegistry.IContext<import("@jupyterlab/notebook").INotebookModel>} context */
+  constructor(context) {
+    this.context = context;
+    this.model = context.model;
+    this.saveWithoutWidgets();
+    const session = context.sessionContext;
+    session.kernelChanged.connect(() => this.connect());
+    session.statusChanged.connect((_, status) => {
+      if (["restarting", "autorestarting", "dead"].includes(status)) this.forgetKernel();
+    });
+    this.connect();
+    void context.ready.then(() => {
+      this.noticeMentions(this.cells);
+      this.model.cells.changed.connect((_, { type, newValues }) => {
+        if (type === "add") this.noticeMentions(newValues);
+        this.report();
+      });
+    });
+  }
+
+  get kernel() {
+    return this.context.sessionContext.session?.kernel;
+  }
+
+  get cells() {
+    return Array.from(this.model.cells);
+  }
+
+  /** @param {string} id */
+  indexOf(id) {
+    return this.cells.findIndex((cell) => cell.id === id);
+  }
+
+  /** @param {string} id */
+  cell(id) {
+    return this.cells.find((cell) => cell.id === id);
+  }
+
+  /**
+   * A run keeps the cards that it cleared until it has drawn its own.
+   * @param {Cell} cell
+   * @returns {Cards}
+   */
+  cardsOf(cell) {
+    const outputs = outputsOf(cell).filter(isCard);
+    return (
+      (!outputs.length && this.runs.get(cell.id)?.cleared) || { outputs, trusted: cell.trusted }
+    );
+  }
+
+  /** @param {Cell} cell */
+  beforeRun(cell) {
+    this.clearing = this.cardsOf(cell);
+  }
+
+  /** Tell the kernel of a change that no run will carry. */
+  report() {
+    if (!this.isOurs) return;
+    clearTimeout(this.timer);
+    this.timer = window.setTimeout(() => void this.sendReport(), REPORT_DELAY_MS);
+  }
+
+  async sendReport() {
+    const kernel = this.kernel;
+    if (this.context.isDisposed || !kernel || kernel.status === "dead") return;
+    const outline = this.outline();
+    const request = { code: "# kimi_nb", silent: true, store_history: false, allow_stdin: false };
+    const future = kernel.requestExecute(request, true, { kimi_nb_page: outline });
+    const reply = await future.done.catch(() => undefined);
+    if (reply?.content.status === "ok") {
+      this.seen = this.seen.filter((pair) => !outline.seen.includes(pair));
+      this.missed = this.missed.filter((id) => !outline.missed.includes(id));
+    } else if (reply && reply.content.status !== "error") {
+      this.report(); // It was queued behind a cell that failed.
+    }
+  }
+
+  outline() {
+    const cells = this.cells;
+    const views = this.widgets.size
+      ? cells.flatMap(outputsOf).flatMap((o) => widgetOf(o) ?? [])
+      : [];
+    return {
+      protocol: PROTOCOL,
+      path: this.context.path,
+      clock: this.clock,
+      cells: cells.map((cell) => [
+        cell.id,
+        ...this.cardsOf(cell).outputs.map((o) => keyOf(o) ?? ""),
+      ]),
+      widgets: views,
+      seen: [...this.seen],
+      missed: [...this.missed],
+    };
+  }
+
+  /** @param {Cell[]} cells They have just been opened, pasted or brought back. */
+  noticeMentions(cells) {
+    this.isOurs ||= cells.some(
+      (cell) => MENTION.test(cell.sharedModel.getSource()) || outputsOf(cell).some(isCard),
+    );
+    if (!this.isOurs) return;
+    // Not at once: Lab has yet to draw a cell that was added this moment.
+    queueMicrotask(() => this.retireWidgets(cells.filter((cell) => !cell.isDisposed)));
+    this.report();
+  }
+
+  /** @param {Cell[]} cells */
+  retireWidgets(cells) {
+    const wasDirty = this.model.dirty;
+    replaceOutputs(cells, (output) => {
+      const widget = widgetOf(output);
+      return widget && !this.widgets.has(widget) ? withoutWidget(output) : undefined;
+    });
+    this.model.dirty = wasDirty;
+  }
+
+  /** @param {string | undefined} turn Its panel is back, or no longer needed. */
+  dropStandIns(turn) {
+    replaceOutputs(this.cells, (output) => {
+      const { widget, of } = markOf(output);
+      const isStandIn = turn && of === turn && !widgetOf(output);
+      return isStandIn
+        ? withoutWidget({ ...output, metadata: { kimi_nb: { widget } } })
+        : undefined;
+    });
+  }
+
+  /** A file gets readable stand-ins for our widgets, and the cards that a queued run cleared. */
+  saveWithoutWidgets() {
+    const toJSON = this.model.toJSON.bind(this.model);
+    this.model.toJSON = () => {
+      const notebook = /** @type {any} */ (toJSON());
+      if (!this.isOurs) return notebook;
+      this.cells.forEach((cell, index) => {
+        if (!isCode(cell)) return;
+        const saved = notebook.cells[index];
+        saved.outputs = asSaved(saved.outputs);
+        const { outputs, trusted } = this.cardsOf(cell);
+        if (outputs.length && !saved.outputs.some(isCard)) {
+          saved.outputs.push(...outputs);
+          saved.metadata.trusted &&= trusted;
+        }
+      });
+      return notebook;
+    };
+  }
+
+  forgetKernel() {
+    this.clock = 0;
+    this.widgets.clear();
+    if (this.isOurs) this.retireWidgets(this.cells);
+  }
+
+  connect() {
+    this.forgetKernel();
+    const kernel = this.kernel;
+    if (!kernel) return;
+    const requestExecute = kernel.requestExecute.bind(kernel);
+    kernel.requestExecute = (content, disposeOnDone, metadata) => {
+      const cleared = this.clearing;
+      this.clearing = undefined;
+      this.isOurs ||= MENTION.test(content.code);
+      const id = metadata?.cellId;
+      if (!this.isOurs || typeof id !== "string" || !this.cell(id)) {
+        return requestExecute(content, disposeOnDone, metadata);
+      }
+      const run = {
+        request: "",
+        cleared: cleared ?? { outputs: [], trusted: true },
+        hasStarted: false,
+      };
+      this.runs.set(id, run);
+      const future = requestExecute(content, disposeOnDone, {
+        ...metadata,
+        kimi_nb_page: this.outline(),
+      });
+      run.request = future.msg.header.msg_id;
+      future.done.then(
+        (reply) => this.afterRun(id, run, reply.content.status),
+        () => this.afterRun(id, run, "lost"),
+      );
+      return future;
+    };
+    kernel.iopubMessage.connect((_, message) => this.hear(kernel, message));
+    this.report();
+  }
+
+  /**
+   * A run that failed, or never began, leaves the cell with the cards that it had.
+   * @param {string} id
+   * @param {Run} run
+   * @param {string} status
+   */
+  afterRun(id, run, status) {
+    if (this.runs.get(id) !== run || this.context.isDisposed) return;
+    this.runs.delete(id);
+    if (status === "lost") this.missed.push(id);
+    if (status !== "ok") this.restore(id, run);
+    if (!this.runs.size && (this.seen.length || status !== "ok")) this.report();
+  }
+
+  /**
+   * @param {string} id
+   * @param {Run} run
+   */
+  restore(id, { cleared: { outputs, trusted } }) {
+    const cell = this.cell(id);
+    if (!isCode(cell) || !outputs.length || outputsOf(cell).some(isCard)) return;
+    cell.trusted &&= trusted; // Lab trusts a cell that it runs, which these have not earned.
+    for (const output of outputs) cell.outputs.add(output);
+  }
+
+  /**
+   * @param {Kernel} kernel
+   * @param {any} message
+   */
+  hear(kernel, { header, parent_header: parent, content }) {
+    const type = header.msg_type;
+    const mark = markOf(content);
+    if (mark.order) return this.obey(kernel, mark.order, parent);
+    if (!this.isOurs) return;
+    if (type === "update_display_data") return this.update(content);
+    const clicked = this.routes.get(parent.msg_id);
+    if (type === "status" && content.execution_state === "idle") this.routes.delete(parent.msg_id);
+    if (type === "execute_input") {
+      for (const run of this.runs.values()) run.hasStarted ||= run.request === parent.msg_id;
+    }
+    if (!OUTPUT_TYPES.includes(type)) return;
+    const output = { ...content, output_type: type };
+    const target = clicked ? this.cell(clicked) : undefined;
+    if (isCode(target)) target.outputs.add(output);
+    if (mark.widget) this.widgets.add(mark.widget);
+    if (mark.key) this.noteArrival(mark.key);
+  }
+
+  /** @param {string} key A card that went to a widget or to another tab is in none of our cells. */
+  noteArrival(key) {
+    for (const cell of this.cells) {
+      if (outputsOf(cell).some((output) => keyOf(output) === key)) this.seen.push([cell.id, key]);
+    }
+  }
+
+  /** @param {Output} content Lab follows a display id only until the cell moves or is reloaded. */
+  update({ data, metadata }) {
+    const fresh = { output_type: "display_data", data, metadata };
+    const { key, widget } = markOf(fresh);
+    if (widget) {
+      this.widgets.delete(widget);
+      replaceOutputs(this.cells, (output) => (widgetOf(output) === widget ? fresh : undefined));
+    } else if (key) {
+      const isOlder = (/** @type {Output} */ o) => idOf(keyOf(o)) === idOf(key) && keyOf(o) !== key;
+      replaceOutputs(this.cells, (output) => (isOlder(output) ? fresh : undefined));
+      for (const { cleared } of this.runs.values()) {
+        cleared.outputs = cleared.outputs.map((output) => (isOlder(output) ? fresh : output));
+      }
+      this.dropStandIns(idOf(key));
+    }
+  }
+
+  /**
+   * @param {Kernel} kernel
+   * @param {any} order
+   * @param {any} parent
+   */
+  obey(kernel, order, parent) {
+    if (order.page !== kernel.clientId) {
+      // The kernel is finishing what an earlier load of this page began.
+      if (!this.isOurs) {
+        this.isOurs = true;
+        this.report();
+      }
+      return;
+    }
+    this.clock = order.clock;
+    if (order.action !== "answer") return ACTIONS[order.action]?.(this, order);
+    const text = JSON.stringify(QUESTIONS[order.question](this, order));
+    for (let start = 0; start < text.length; start += PIECE_CHARS) {
+      const mark = start + PIECE_CHARS < text.length ? "+" : ".";
+      const value = order.token + mark + text.slice(start, start + PIECE_CHARS);
+      kernel.sendInputReply({ status: "ok", value }, parent);
+    }
+  }
+}

@@ -1,0 +1,31 @@
+import { highlightPrompts } from "./highlight.js";
+import { Page } from "./page.js";
+
+/**
+ * @param {typeof import("@jupyterlab/notebook")} lab
+ * @returns {import("@jupyterlab/application").JupyterFrontEndPlugin<void>}
+ */
+export function plugin({ INotebookTracker, NotebookActions }) {
+  /** @type {WeakMap<object, Page>} By the notebook's model, which its views share. */
+  const pages = new WeakMap();
+  return {
+    id: "kimi-nb:page",
+    description: "Tells a kimi_nb kernel what stands on the page.",
+    autoStart: true,
+    requires: [INotebookTracker],
+    /** @param {import("@jupyterlab/notebook").INotebookTracker} tracker */
+    activate(_, tracker) {
+      tracker.widgetAdded.connect((_, { context }) => {
+        if (pages.has(context.model)) return;
+        pages.set(context.model, new Page(context));
+        highlightPrompts(context.model);
+      });
+      NotebookActions.executionScheduled.connect((_, { notebook, cell }) => {
+        if (notebook.model) pages.get(notebook.model)?.beforeRun(cell.model);
+      });
+      NotebookActions.outputCleared.connect((_, { notebook }) => {
+        if (notebook.model) pages.get(notebook.model)?.report();
+      });
+    },
+  };
+}

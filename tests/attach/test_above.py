@@ -1,0 +1,48 @@
+import pytest
+
+import kimi_nb
+from kimi_nb import KimiError
+from kimi_nb.attach.above import notebook_cells
+
+
+def cell(id, source, *outputs, kind="code"):
+    return {"id": id, "type": kind, "source": source, "outputs": list(outputs)}
+
+
+def plot(data="AAAA"):
+    return {"data": {"image/png": data, "text/plain": "<Figure>"}}
+
+
+def attach(*cells):
+    """The labels of what was new."""
+    attachments = notebook_cells(list(cells), kimi_nb.current().turns)
+    return kimi_nb.ask("Why?", attach=attachments).attached
+
+
+def test_only_what_changed_since_it_was_last_attached_goes_again(service):
+    notes, ours = cell("m", "%%kimi is a magic", kind="markdown"), cell("k", "%%kimi\nHi")
+    assert attach(notes, ours, cell("e", " "), cell("a", "x = 1", plot())) == [
+        "markdown cell m",
+        "code cell a",
+        "plot 1 of code cell a",
+    ]
+    assert attach(cell("a", "x = 1", plot()), notes) == []
+    assert attach(notes, cell("a", "x = 2", plot())) == ["code cell a"]
+    assert attach(notes, cell("a", "x = 1", plot("BBBB"))) == [
+        "code cell a",
+        "plot 1 of code cell a",
+    ]
+    kimi_nb.current().reset()
+    assert attach(notes) == ["markdown cell m"]
+
+
+def test_the_limits_hold(service):
+    svg = {"data": {"image/svg+xml": ""}}
+    labels = attach(
+        cell("a", "draw()", *(plot() for _ in range(25)), svg, {"text": "\x1b[1m" + "x" * 30_000})
+    )
+    text = service.last.messages[0]["content"][0]["text"]
+    assert len(labels) == 21 and text.count("An image, left out") == 6
+    assert "Shortened" in text and "\x1b" not in text
+    with pytest.raises(KimiError, match="past the limit of 1,000,000"):
+        attach(*(cell(str(n), "x" * 100_000) for n in range(11)))
