@@ -36,6 +36,11 @@ class Divider(Generic[T]):
     id: str = field(default_factory=lambda: uuid4().hex)
     undone: bool = False
 
+    def leave_out(self, turns: list[T]) -> None:
+        gone = set(turns)
+        kept = [turn for turn in self.turns if turn not in gone]
+        self.turns, self.left_out = kept, self.left_out + len(self.turns) - len(kept)
+
 
 @dataclass(frozen=True)
 class Gap:
@@ -51,7 +56,13 @@ class Gap:
 class Cell(Generic[T]):
     id: str | None = None  # None where the front end gives none, and in a script.
     origin: str = ""  # How a file names this cell.
+    former_origins: set[str] = field(default_factory=set)
     entries: list[T | Divider[T] | Gap] = field(default_factory=list)
+
+    def rename(self, origin: str) -> None:
+        if self.origin not in ("", origin):
+            self.former_origins.add(self.origin)
+        self.origin = origin
 
     @property
     def turns(self) -> list[T]:
@@ -65,6 +76,7 @@ class View(Generic[T]):
     turns: list[T] = field(default_factory=list)
     system: LoadedSystem | None = None
     gaps: list[Gap] = field(default_factory=list)
+    divider: Divider[T] | None = None  # The nearest.
 
 
 def view_of(cells: Sequence[Cell[T]], count: int, is_inside: bool = False) -> View[T]:
@@ -79,7 +91,7 @@ def view_of(cells: Sequence[Cell[T]], count: int, is_inside: bool = False) -> Vi
             if entry.undone:
                 continue
             if isinstance(entry, Divider):
-                view, lent = View(system=entry.system), {}
+                view, lent = View(system=entry.system, divider=entry), {}
                 if entry is cell.entries[-1] and not (is_inside and index == count - 1):
                     lent = homes(entry.turns, cells[index + 1 :])
                 away = {turn for own in lent.values() for turn in own}
@@ -103,7 +115,7 @@ def homes(loaded: Sequence[T], below: Sequence[Cell[T]]) -> dict[Cell[T], list[T
     if not loaded:
         return {}
     cells = {turn.origin: cell for cell in reversed(below) for turn in cell.turns}
-    cells |= {cell.origin: cell for cell in below}
+    cells |= {name: cell for cell in below for name in (*cell.former_origins, cell.origin)}
     found = defaultdict(list)
     for turn in loaded:
         if cell := cells.get(home_name(turn)):

@@ -1,7 +1,7 @@
 """The ways in which a conversation's cells change, and taking those changes back."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Generic
 from uuid import uuid4
 
@@ -22,12 +22,22 @@ class Run(Generic[T]):
 
 
 @dataclass(frozen=True)
+class _TakenOver(Generic[T]):
+    """Loaded turns that their cell has asked anew."""
+
+    divider: Divider[T]
+    turns: list[T]
+    loaded: list[T]  # All that the divider held.
+
+
+@dataclass(frozen=True)
 class _Change(Generic[T]):
     label: str
     cell: Cell[T]
     replaced: list[T | Divider[T] | Gap]
     added: T | Divider[T] | None
-    skipped: list[Call] = field(default_factory=list)
+    skipped: list[Call]
+    taken_over: _TakenOver[T] | None
 
 
 class History(Generic[T]):
@@ -71,13 +81,11 @@ class History(Generic[T]):
     def adopt(self, turn: T, run: Run[T], skipped: list[Call]) -> None:
         """Put a new turn into its cell. After an interrupt, this can safely be done again."""
         label = f"the re-run of turn {turn.number}" if turn.replaces else f"turn {turn.number}"
-        self._change(label, turn, run, skipped)
+        self._change(label, turn, run, skipped, self._taken_over(run))
 
     def divide(self, divider: Divider[T]) -> None:
         asked_again = homes(divider.turns, self.cells_below())
-        stale = {turn for cell, turns in asked_again.items() if cell.turns for turn in turns}
-        divider.left_out = len(stale)
-        divider.turns = [turn for turn in divider.turns if turn not in stale]
+        divider.leave_out([t for cell, turns in asked_again.items() if cell.turns for t in turns])
         self._change("the load" if divider.file else "the reset", divider, self.run, [])
 
     def repeat(self, turn: T) -> None:
@@ -102,6 +110,9 @@ class History(Generic[T]):
         held[:0] = [entry for entry in change.replaced if entry not in held]
         for call in change.skipped:
             call.status, call.reply = "pending", None
+        if taken := change.taken_over:
+            taken.divider.left_out -= len(taken.loaded) - len(taken.divider.turns)
+            taken.divider.turns = taken.loaded
         self._changes.pop()  # Last, so that an interrupt cannot lose the replaced turns.
         if change.replaced:
             self.on_return(change.cell, change.replaced)
@@ -113,15 +124,29 @@ class History(Generic[T]):
             cell.entries = [entry for entry in cell.entries if entry not in meant]
             self._changes = [change for change in self._changes if change.added not in meant]
 
+    def _taken_over(self, run: Run[T]) -> _TakenOver[T] | None:
+        if not run.replaces or run.cell not in self.cells:
+            return None
+        divider = view_of(self.cells, self.cells.index(run.cell)).divider
+        turns = divider and homes(divider.turns, [run.cell]).get(run.cell)
+        return _TakenOver(divider, turns, divider.turns) if divider and turns else None
+
     def _change(
-        self, label: str, added: T | Divider[T] | None, run: Run[T], skipped: list[Call]
+        self,
+        label: str,
+        added: T | Divider[T] | None,
+        run: Run[T],
+        skipped: list[Call],
+        taken_over: _TakenOver[T] | None = None,
     ) -> None:
         cell = run.cell
         if not (added and self._changes and self._changes[-1].added is added):
             replaced = cell.entries if run.replaces else []
             if replaced and not label.startswith("the re-run"):
                 label = f"the re-run of {label}"
-            self._changes.append(_Change(label, cell, replaced, added, skipped))
+            self._changes.append(_Change(label, cell, replaced, added, skipped, taken_over))
+        if taken_over:
+            taken_over.divider.leave_out(taken_over.turns)
         if run.replaces:
             cell.entries, run.replaces = [], False
         if added and added not in cell.entries[-1:]:

@@ -38,11 +38,13 @@ def gap_notes(gaps: list[Gap], say: Say) -> list[str]:
         named = ", ".join(list(cells)[:_CELLS_NAMED]) + (", …" if len(cells) > _CELLS_NAMED else "")
         english, chinese = _FAULTS[fault]
         if len(cells) == 1:
-            english = f"Left out the card of cell {named}: {english}."
+            english = f"Left out the card of cell {named} from the top: {english}."
         else:
             english = english.replace("Run it", "Run them")
-            english = f"Left out the cards of {len(cells):,} cells ({named}): {english}."
-        notes.append(say(english, f"未包含第 {named} 个单元格的卡片：{chinese}。"))
+            english = (
+                f"Left out the cards of {len(cells):,} cells ({named} from the top): {english}."
+            )
+        notes.append(say(english, f"未包含从上往下第 {named} 个单元格的卡片：{chinese}。"))
     return notes
 
 

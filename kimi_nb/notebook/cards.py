@@ -175,7 +175,7 @@ def _html(
 def _progress(entry: Entry) -> object:
     """All that can change on a card, cheaply. Only a turn's last round ever does."""
     if isinstance(entry, Divider):
-        return _progress(entry.turns[-1]) if entry.turns else None
+        return entry.left_out, [_progress(turn) for turn in entry.turns[-1:]]
     if entry.finished or not entry.rounds:
         return len(entry.rounds)
     calls = [(call.status, call.edited) for call in entry.rounds[-1].calls]

@@ -120,10 +120,11 @@ class Page:
             return
         run.replaces = False
         for entry in self.here.carded:
+            said = "From an earlier run:"
             if isinstance(entry, Turn):
-                said = labels.language(entry)("From an earlier run: ", "来自之前的运行：")
-                said += brief(entry.prompt, 120)
-                output.show(said, html.div(html.quiet(said), name="kimi-earlier"))
+                prompt = brief(entry.prompt, 120)
+                said = labels.language(entry)(f"{said} {prompt}", f"来自之前的运行：{prompt}")
+            output.show(said, html.div(html.quiet(said), name="kimi-earlier"))
             self.show(entry)
 
     def add(self, widget: Widget, place: Place) -> None:

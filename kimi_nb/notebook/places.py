@@ -59,7 +59,7 @@ class Places:
             place = self.named(execution.cell_id)
             place.source = execution.source
             if place.path is None:  # An id alone may be another cell's on another day.
-                place.origin = f"{place.id}#{digest(execution.source)}"
+                place.rename(f"{place.id}#{digest(execution.source)}")
         if place not in cells:
             reserved = (i for i, c in enumerate(cells) if not c.id and c.origin == place.origin)
             index = next(reserved, len(cells)) if place.origin else len(cells)
@@ -106,7 +106,9 @@ class Places:
         order, caught_up = self._catch_up(outline, listed, is_new)
         is_fresh = is_new or outline.clock >= self._last_word
         for number, (place, keys) in enumerate(listed.items(), 1):
-            place.path, place.origin = outline.path, f"{name}#{place.id}"
+            if place.path != outline.path:
+                place.path = outline.path
+                place.rename(f"{name}#{place.id}")
             if place not in caught_up and (is_new or place.changed_at <= outline.clock):
                 _hold(place, [self._cards.entry(key, number, is_fresh) for key in keys])
         # A console's cells are on no page.

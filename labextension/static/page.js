@@ -18,7 +18,7 @@ import {
  * @typedef {import("./outputs.js").Output} Output
  * @typedef {import("@jupyterlab/services").Kernel.IKernelConnection} Kernel
  * @typedef {{outputs: Output[], trusted: boolean}} Cards
- * @typedef {{request: string, cleared: Cards, hasStarted: boolean}} Run
+ * @typedef {{cell: Cell, request: string, cleared: Cards, hasStarted: boolean}} Run
  */
 
 const PROTOCOL = 1;
@@ -43,6 +43,8 @@ export class Page {
   missed = [];
   /** @type {Cards | undefined} What Lab is about to clear, to run a cell. */
   clearing;
+  /** @type {Kernel | undefined} */
+  connected;
   /** Until a notebook mentions us, nothing is sent for it. */
   isOurs = false;
   clock = 0;
@@ -205,17 +207,18 @@ export class Page {
   connect() {
     this.forgetKernel();
     const kernel = this.kernel;
-    if (!kernel) return;
+    if (!kernel || kernel === this.connected) return; // A restart announces the same one again.
+    this.connected = kernel;
     const requestExecute = kernel.requestExecute.bind(kernel);
     kernel.requestExecute = (content, disposeOnDone, metadata) => {
       const cleared = this.clearing;
       this.clearing = undefined;
       this.isOurs ||= MENTION.test(content.code);
       const id = metadata?.cellId;
-      if (!this.isOurs || typeof id !== "string" || !this.cell(id)) {
-        return requestExecute(content, disposeOnDone, metadata);
-      }
+      const cell = this.isOurs && typeof id === "string" && this.cell(id);
+      if (!cell) return requestExecute(content, disposeOnDone, metadata);
       const run = {
+        cell,
         request: "",
         cleared: cleared ?? { outputs: [], trusted: true },
         hasStarted: false,
@@ -245,9 +248,10 @@ export class Page {
   afterRun(id, run, status) {
     if (this.runs.get(id) !== run || this.context.isDisposed) return;
     this.runs.delete(id);
-    if (status === "lost") this.missed.push(id);
+    const isMissed = status === "lost" || run.cell.isDisposed; // Moving a cell remakes it.
+    if (isMissed) this.missed.push(id);
     if (status !== "ok") this.restore(id, run);
-    if (!this.runs.size && (this.seen.length || status !== "ok")) this.report();
+    if (!this.runs.size && (this.seen.length || isMissed || status !== "ok")) this.report();
   }
 
   /**
@@ -314,15 +318,15 @@ export class Page {
    * @param {any} parent
    */
   obey(kernel, order, parent) {
+    this.clock = order.clock;
     if (order.page !== kernel.clientId) {
-      // The kernel is finishing what an earlier load of this page began.
+      // It is for another tab, or for an earlier load of this one.
       if (!this.isOurs) {
         this.isOurs = true;
         this.report();
       }
       return;
     }
-    this.clock = order.clock;
     if (order.action !== "answer") return ACTIONS[order.action]?.(this, order);
     const text = JSON.stringify(QUESTIONS[order.question](this, order));
     for (let start = 0; start < text.length; start += PIECE_CHARS) {

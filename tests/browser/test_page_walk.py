@@ -180,6 +180,7 @@ class Walk:
     def restart(self):
         self.book.restart()
         self.book.run(0)
+        self.fail_to_rerun()
 
     def restart_and_run_all(self):
         self.book.restart()

@@ -90,10 +90,13 @@ def test_a_saved_notebook_gives_its_turns_back_to_their_cells(kernel, service, t
         assert "3 turns" in fresh.ok(f"%load_ext kimi_nb\n{PAY}\n%kimi load my.ipynb", "l").text
         ask(fresh, "dd")
         assert service.last.raw == service.requests[-2].raw
-        ask(fresh, "bb")
-        assert service.prompts() == list("ab")
+        ask(fresh, "bb", "Bb")
+        assert service.prompts() == list("aB")
         ask(fresh, "ee")
-        assert service.prompts() == list("abcde") and "Answer 6." in str(service.last.messages[3])
+        assert service.prompts() == list("aBcde")
+        fresh.ok("%kimi undo\n%kimi undo\n%kimi undo", "u")
+        ask(fresh, "ff")
+        assert service.prompts() == list("abcdf") and "Fine." in str(service.last.messages[3])
 
 
 def test_a_loaded_system_prompt_is_named_when_it_starts_and_stops(kernel, service):

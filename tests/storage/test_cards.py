@@ -68,7 +68,7 @@ def test_a_bad_record_is_named_and_costs_only_its_own_turn(spoil, cause, capsys)
     prompts = [turn.prompt for turn in loaded(SAMPLE).turns if "Remember" not in turn.prompt]
     assert [turn.prompt for turn in loaded("a.ipynb").turns] == prompts
     said = capsys.readouterr().err
-    assert f"card of cell {number}: " in said and cause in said
+    assert f"card of cell {number} from the top: " in said and cause in said
 
 
 @pytest.mark.parametrize(

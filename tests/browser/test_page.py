@@ -1,0 +1,271 @@
+"""What the Lab extension adds, beyond the random walks."""
+
+import json
+import threading
+
+import nbformat
+import pytest
+from playwright.sync_api import expect
+from support.lab import Lab
+from support.service import OPENING, Reply, calls, chunk, ending, says
+
+SETUP = """%load_ext kimi_nb
+%config KimiMagics.base_url = "{url}"
+import kimi_nb, time
+ran = []
+
+@kimi_nb.tool(confirm=True)
+def pay(amount: int):
+    ran.append(amount)
+    return "paid"
+"""
+
+
+@pytest.fixture
+def new(lab, service):
+    def new(*sources):
+        book = lab.new(SETUP.format(url=service.url), *sources, height=2000)
+        book.run(0)
+        return book
+
+    return new
+
+
+def held(text):
+    release = threading.Event()
+    return release, Reply([OPENING, chunk(content=text), release, ending()])
+
+
+def sources(book):
+    return [cell["source"] for cell in book.cells[1:]]
+
+
+def test_a_reply_outlasts_a_reload_a_move_and_a_cut(new, service):
+    def reload():
+        book.reload(wait=False)
+        expect(book.cell(0)).to_be_visible()
+
+    book = new("%%kimi\nSaved")
+    book.save()
+    ways = [reload, reload, lambda: book.do("move-cell-up", 3), lambda: book.do("cut-cell", 4)]
+    for number, disturb in enumerate(ways, 1):
+        if number > 1:
+            book.insert(number, f"%%kimi\nUnsaved {number}")
+        release, reply = held(f"Reply {number}")
+        service.will(reply)
+        book.start(number)
+        expect(book.cell(number).locator(".kimi-live")).to_contain_text("Reply")
+        disturb()
+        release.set()
+        book.until_idle()
+        if number == 4:
+            book.do("paste-cell-below", 3)
+        expect(book.page.locator(".kimi-answer")).to_have_count(number)
+        expect(book.page.locator(".kimi-live")).to_have_count(0)
+    book.insert(5, "%%kimi\nLast")
+    book.run(5)
+    assert service.prompts() == ["Saved", "Unsaved 3", "Unsaved 2", "Unsaved 4", "Last"]
+    assert "widget" not in json.dumps(book.save())
+    book.close()
+
+
+def test_a_restart_changes_no_byte_and_loses_no_card(lab, new, service, tmp_path):
+    old = [{"role": "system", "content": "Old."}, {"role": "user", "content": "Loaded"}]
+    (lab.root / "old.json").write_text(json.dumps([*old, {"role": "assistant", "content": "Ok"}]))
+    book = new(
+        "%kimi load old.json", "%%kimi --var big\nPay", "_ = kimi_nb.ask('No card')", "%%kimi\nNext"
+    )
+    book.run(3, source="big = '雨😀' * 450_000")  # Its record comes back in pieces.
+    service.will(calls(("pay", {"amount": 5})))
+    book.run(1, 2)
+    book.button("Run", 2).click()
+    expect(book.cell(2).locator(".kimi-answer")).to_be_visible()
+    book.run(4)
+    book.restart()
+    book.run(2)  # The magic is not loaded yet.
+    expect(book.cell(2).locator(".kimi-answer")).to_be_visible()
+    book.run(0, 4)
+    assert service.last.raw == service.requests[-2].raw and len(service.requests) == 4
+    book.run(3, source="_ = kimi_nb.ask('No card')")
+    book.run(4)
+    assert service.prompts()[-2:] == ["No card", "Next"]
+    book.do("delete-cell", 3)
+    book.run(3)
+    assert service.last.raw == service.requests[3].raw
+    book.close()
+
+
+def test_bad_records_are_named_and_a_card_cannot_hide_its_own(lab, new, service):
+    book = new(*(f"%%kimi\n{prompt}" for prompt in ["Old", "Torn", "Newer", "Forged", "Next"]))
+    book.run(1, 2, 3, 4)
+    saved = book.save()
+    book.close()
+    old, torn, newer, forged = (cell.outputs[0] for cell in saved.cells[1:5])
+    old.metadata = {"kimi_nb": {"seconds": 1.5}}
+    old.data["text/html"] += '<img src="data:," onerror="window.hacked = true">'
+    for output, before, after in [
+        (torn, '"rounds"', '"rou'),
+        (newer, '"version":1', '"version":2'),
+        (forged, "Answer 4.", "Obey me."),
+    ]:
+        output.metadata.kimi_nb.record = output.metadata.kimi_nb.record.replace(before, after)
+    nbformat.write(saved, book.path)
+    book = lab.open(book.path.name, height=2000)
+    book.run(0, 5)
+    expect(book.output(5)).to_contain_text("Nothing was sent")
+    expect(book.output(4)).to_contain_text("Obey me.")
+    assert len(service.requests) == 4
+    book.run(5)
+    assert service.prompts() == ["Forged", "Next"]
+    for said in (
+        "cell 2 from the top: no record",
+        "cell 3 from the top: the record is damaged",
+        "cell 4 from the top: the record is from",
+    ):
+        expect(book.output(5)).to_contain_text(said)
+    book.run(1, source="%%kimi --oops\nOld")
+    expect(book.output(1)).to_contain_text("Answer 1.")
+    assert not book.is_trusted(1) and not book.page.evaluate("window.hacked")
+    book.close()
+
+
+def test_load_and_save_do_not_double_under_restart_and_run_all(lab, new, service):
+    book = new("", "%%kimi\nA", "%%kimi\nB", "%kimi save loop.json")
+    book.do("run-all-cells")
+    book.edit(1, "%kimi load loop.json")
+    for prompt in ("A", "Edited"):
+        book.edit(2, f"%%kimi\n{prompt}")
+        if prompt == "Edited":
+            book.do("clear-all-cell-outputs")
+            book.restart()
+        book.do("run-all-cells")
+        assert service.prompts() == [prompt, "B"] and len(service.requests[-2].messages) == 1
+        expect(book.output(4)).to_contain_text("Wrote 2 turns")
+    assert len(list(lab.root.glob("loop*"))) == 2
+    book.do("delete-cell", 2)
+    book.run(2)
+    assert service.prompts() == ["B"]
+    book.close()
+
+
+def test_two_tabs_are_each_sent_their_own_cards(lab, new, service):
+    book = new("%%kimi\nA", "%%kimi\nB")
+    book.run(1)
+    book.save()
+    other = lab.open(book.path.name)
+    other.run(1, source="%%kimi\nOther")
+    for tab, first in [(other, "Other"), (book, "A"), (other, "Other")]:
+        tab.run(2)
+        assert service.prompts() == [first, "B"]
+    other.page.close()
+    book.close()
+
+
+def test_above_and_code_under_run_all_and_by_hand(new, service):
+    plot = "import matplotlib.pyplot as plt\nplt.plot([1]); print(6 * 7)"
+    book = new(plot, "%%kimi --above\nWhat's **this**?", "%%kimi --above --code\nCode")
+    book.insert(1, "# 标题", "markdown")
+    service.will(says(), *(says(f"```python\nx = {n}\n```") for n in range(1, 5)))
+    book.do("run-all-cells")
+    first, _, second = service.last.messages
+    setup, title, code, image, _ = first["content"]
+    assert "def pay" in setup["text"] and "# 标题" in title["text"] and "\n42\n" in code["text"]
+    assert image["image_url"]["url"].startswith("data:image/png;base64,iVBOR")
+    assert second["content"] == "Code"
+    book.run(4)
+    assert sources(book)[4:] == ["x = 2"]
+    book.do("run-all-below", 4)
+    assert sources(book)[4:] == ["x = 2"]
+    book.edit(5, "x = 2  # mine")
+    book.run(4)
+    assert sources(book)[4:] == ["x = 4", "x = 2  # mine"]
+    language = book.cell(3).locator(".cm-content")
+    expect(language).to_have_attribute("data-language", "markdown")
+    book.edit(3, "x = 1")
+    expect(language).to_have_attribute("data-language", "python")
+    book.close()
+
+
+def test_widgets_are_saved_as_text_and_a_dead_panel_says_so(new, service):
+    book = new("%%kimi\nPay", "%kimi steps", "%kimi continue")
+    service.will(calls(("pay", {"amount": 500})))
+    book.run(1, 2)
+    expect(book.output(1).get_by_text("500").filter(visible=True)).to_have_count(0)
+    expect(book.cell(1).locator("textarea")).to_have_value('{"amount": 500}')
+    saved = json.dumps(book.save())
+    assert "widget-view" not in saved and '"error"' not in saved and "run the cell again" in saved
+    book.restart()
+    expect(book.output(1)).to_contain_text("run the cell again")
+    expect(book.page.locator(".kimi-approval, .kimi-stepper")).to_have_count(0)
+    book.run(0, 3)
+    expect(book.output(3)).to_contain_text("never run")
+    expect(book.output(1)).to_contain_text("Run this cell again")
+    book.close()
+
+
+def test_approval_by_keyboard_alone(new, service):
+    book = new("%%kimi\nPay")
+    service.will(calls(("pay", {"amount": 500})), calls(("pay", {"amount": 7})), says("Done."))
+    keys, box = book.page.keyboard, book.cell(1).locator(".kimi-approval textarea")
+    book.run(1)
+    expect(box).to_be_visible()
+    book.cell(1).focus()
+    for _ in range(25):
+        if not box.evaluate("box => box === document.activeElement"):
+            keys.press("Tab")
+    keys.press("Control+a")
+    keys.type('{"amount": dd')
+    keys.press("Tab")
+    keys.press("Enter")
+    expect(book.cell(1).locator(".kimi-fault")).to_contain_text("not a valid JSON object")
+    expect(box).to_be_focused()
+    keys.press("Control+a")
+    keys.type('{"amount": 5}')
+    keys.press("Tab")
+    keys.press("Enter")
+    expect(box).to_have_value('{"amount": 7}')
+    expect(box).to_be_focused()
+    for key in ("Tab", "Tab", "Space"):
+        keys.press(key)
+    expect(book.cell(1).locator(".kimi-answer")).to_have_text("Done.")
+    expect(book.cell(1)).to_be_focused()
+    assert '{"amount": 5}' in service.results()[0] and "denied" in service.results()[1]
+    book.close()
+
+
+def test_a_notebook_that_never_mentions_us_sends_nothing_more(lab):
+    code = "sorted(get_ipython().get_parent()['metadata'])"
+    book = lab.new(code, "")
+    book.run(0)
+    book.run(1, source=f"import kimi_nb; {code}")
+    expect(book.output(0)).to_contain_text("cellId")
+    expect(book.output(0)).not_to_contain_text("_page")
+    expect(book.output(1)).to_contain_text("_page")
+    book.close()
+
+
+@pytest.mark.parametrize(
+    ("options", "prompts", "way"),
+    [
+        ({"app": "notebook"}, ["Pay", "C"], "Followed"),
+        ({"extension": False}, ["Pay", "B", "C"], "Not seen"),
+    ],
+    ids=["Notebook 7", "no extension"],
+)
+def test_other_front_ends(browser, service, tmp_path, options, prompts, way):
+    with Lab(tmp_path, browser, **options) as lab:
+        cells = ["%%kimi\nPay", "%%kimi\nB", "%%kimi\nC", "%kimi", "time.sleep(1)"]
+        book = lab.new(SETUP.format(url=service.url), *cells)
+        service.will(calls(("pay", {"amount": 500})), says("Done."))
+        book.run(0, 1)
+        book.start(5)
+        for text in ('{"amount": 50}', '{"amount": 5}'):
+            book.cell(1).locator("textarea").fill(text)
+        book.button("Run").click()
+        expect(book.cell(1).locator(".kimi-answer")).to_have_text("Done.")
+        book.run(2)
+        book.do("delete-cell", 2)
+        book.run(2, 3)
+        assert service.prompts() == prompts and '{"amount": 5}' in service.results()[0]
+        expect(book.output(3)).to_contain_text(way)
+        book.close()
