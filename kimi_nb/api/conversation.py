@@ -274,6 +274,7 @@ class Conversation:
             raise KimiError("The turn to replace is not in this conversation. Take it from .turns.")
         earlier = view.turns[: None if turn is None else view.turns.index(turn)]
         _refuse_misshown(view.turns)
+        self._owner.state.started.settle_copies(c for each in view.turns for c in each.pending)
         cache_key = (turn and turn.cache_key) or self.history.cache_key(earlier)
         return Context(self._system_for(view), earlier, self.tools, cache_key)
 

@@ -1,6 +1,7 @@
 """Offering a panel for each paused turn, and bringing what a click causes back to its cell."""
 
 import sys
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -10,10 +11,13 @@ from ..api.conversation import Conversation
 from ..api.turn import Turn
 from ..core.errors import KimiError
 from ..core.messages import Json
+from ..render import html, labels
 from . import output
 from .page import Page
 from .panel import Button, Panel
 from .places import Place
+
+_CLOSING_KEPT = 5
 
 
 class Buttons:
@@ -22,18 +26,23 @@ class Buttons:
     ) -> None:
         self._shell, self._page, self._conversation, self._go_on = shell, page, conversation, go_on
         self._panels: dict[Turn, Panel] = {}
+        self._closing: deque[Panel] = deque()
         self._is_clicked = False
         page.offer_panels = self._offer
 
     def withdraw(self, turn: Turn) -> None:
         if panel := self._panels.pop(turn, None):
             panel.close()
+            self._closing.append(panel)
+            if len(self._closing) > _CLOSING_KEPT:  # Its view went without a word.
+                self._closing.popleft().discard()
 
     def _offer(self) -> None:
         if not output.in_kernel():
             return
         page, is_live = self._page, self._conversation.history.is_live()
-        self._panels = {turn: panel for turn, panel in self._panels.items() if panel.is_open}
+        for turn in [turn for turn, panel in self._panels.items() if not panel.is_open]:
+            self.withdraw(turn)
         places = page.places.in_order if page.link.outline else []
         for place in [page.here, *reversed(places)]:
             for turn in place.turns:
@@ -59,6 +68,14 @@ class Buttons:
 
     def _clicked(self, place: Place, cell_request: Json, panel: Panel, button: Button) -> None:
         page, click = self._page, self._shell.get_parent()
+        if not panel.refresh():
+            with self._writing_to(place, cell_request):
+                late = labels.language(panel.turn)(
+                    "Your click came too late, and did nothing. The card shows what happened.",
+                    "这次点击来得太晚，没有生效。实际发生的情况见卡片。",
+                )
+                output.show(late, html.notice(late))
+            return
         if (
             not page.link.outline
             and click["header"]["session"] != cell_request["header"]["session"]

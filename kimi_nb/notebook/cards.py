@@ -22,13 +22,24 @@ from .wording import reword
 Entry = Turn | Divider[Turn]
 
 
+@dataclass(frozen=True)
+class Moment:
+    """What a card shows only until its turn moves on."""
+
+    running: bool = False
+    problem: str = ""  # What stopped a click, which has no cell to fail.
+
+
+_AT_REST = Moment()
+
+
 @dataclass(eq=False)
 class _Card:
     entry: Entry
     revision: int
     state: object  # What the latest revision shows. None if it shows something else.
     display_id: str
-    running: bool = False
+    moment: Moment = _AT_REST
 
     @property
     def key(self) -> str:
@@ -69,10 +80,10 @@ class Cards:
         has_drawn, self._has_drawn = self._has_drawn, False
         return has_drawn
 
-    def follow(self, turn: Turn, running: bool) -> None:
+    def follow(self, turn: Turn, moment: Moment) -> None:
         """A turn goes on, and may have a card from its pause."""
         if card := self._cards.get(turn.id):
-            card.running = running
+            card.moment = moment
             self._refresh(card)
 
     def swap(self, entry: Entry, other: Entry) -> None:
@@ -116,7 +127,7 @@ class Cards:
         entry, known = record.entry, self._cards.get(record.entry.id)
         if known and known.revision >= record.revision:
             return known
-        card = _Card(entry, record.revision, (record.aside, _progress(entry), False), entry.id)
+        card = _Card(entry, record.revision, (record.aside, _progress(entry), _AT_REST), entry.id)
         misshown = untrusted_html is not None and not any(
             untrusted_html == _html(entry, None, wording, record.aside) for wording in (reword, str)
         )
@@ -124,7 +135,7 @@ class Cards:
             turn.restored, turn.misshown = True, misshown
             turn.schema = self._state.schemas.class_for(turn.response_format)
         self._cards[entry.id] = card
-        if misshown:
+        if misshown or record.passing:
             card.state = None
             self._refresh(card)
         return card
@@ -135,11 +146,11 @@ class Cards:
         offline_only = isinstance(entry, Turn) and entry.stays_offline
         return "simulated" if offline_only and self._state.route.live else ""
 
-    def _state_of(self, entry: Entry, running: bool = False) -> object:
-        return self._aside(entry), _progress(entry), running
+    def _state_of(self, entry: Entry, moment: Moment = _AT_REST) -> object:
+        return self._aside(entry), _progress(entry), moment
 
     def _refresh(self, card: _Card) -> None:
-        state = self._state_of(card.entry, card.running)
+        state = self._state_of(card.entry, card.moment)
         if state != card.state:
             card.state, card.revision = state, card.revision + 1
             self._read[card.key] = card
@@ -154,22 +165,34 @@ class Cards:
         if isinstance(entry, Divider):
             text, say = divider_text(entry, reword), language_of("")
         else:
-            entry = _started(entry) if card.running else entry
+            entry = _started(entry) if card.moment.running else entry
             text, say = card_text(entry, draft, reword), labels.language(entry)
         data = {
             "text/plain": printable(f"{labels.why_aside(aside, say)}\n{text}" if aside else text),
-            "text/html": _html(entry, draft, reword, aside, card.running),
+            "text/html": _html(entry, draft, reword, aside, card.moment),
         }
-        record = records.Record(entry, card.revision, aside)
+        record = records.Record(entry, card.revision, aside, card.moment != _AT_REST)
         return {"data": data, "metadata": {"kimi_nb": records.written(record)}}
 
 
 def _html(
-    entry: Entry, draft: Draft | None, wording: labels.Reword, aside: Aside, running: bool = False
+    entry: Entry,
+    draft: Draft | None,
+    wording: labels.Reword,
+    aside: Aside,
+    moment: Moment = _AT_REST,
 ) -> str:
     if isinstance(entry, Divider):
         return divider_html(entry, wording, aside, records.is_carried(entry))
-    return card_html(entry, draft, wording, aside=aside, running=running, has_record=True)
+    return card_html(
+        entry,
+        draft,
+        wording,
+        aside=aside,
+        running=moment.running,
+        problem=moment.problem,
+        has_record=True,
+    )
 
 
 def _progress(entry: Entry) -> object:

@@ -84,12 +84,12 @@ class Stage:
         button.on_click(lambda _: action())
         return button
 
-    def show(self, children: list[Any], name: str, css: str = "") -> None:
+    def show(self, children: list[Any], name: str, css: str, instead: str = "") -> None:
         root = self.column(
             [self.html(f"<style>{_CSS}{css}</style>"), *children], f"kimi-stage {name}"
         )
         self.id = root.model_id
-        publish(widget_output(root), self.id)
+        publish(widget_output(root, instead), self.id)
 
     def close(self) -> None:
         if self.id:

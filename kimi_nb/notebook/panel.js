@@ -146,7 +146,12 @@ function render({ model, el }) {
   }
 
   model.on("change:content", show);
+  model.on("msg:custom", () => {
+    lock(true);
+    model.send({ isOver: true });
+  });
   show();
+  model.send({ isDrawn: true });
   let [width, wantsFocus] = [0, first.focus];
   const sizes = new ResizeObserver(() => {
     if (root.clientWidth === width) return;

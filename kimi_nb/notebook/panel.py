@@ -1,5 +1,7 @@
 """The controls under a paused turn. They show the calls' own state, and change it."""
 
+import json
+import re
 from collections.abc import Callable
 from functools import cache
 from importlib.resources import files
@@ -17,6 +19,7 @@ from ..tools.registry import Registry
 from . import output
 
 Button = Literal["step", "resume", "deny"]  # The method of the conversation that it calls.
+_ESCAPES = re.compile(r"\\\\|(?:\\u[0-9a-fA-F]{4})+")
 
 
 @cache
@@ -43,14 +46,15 @@ class Panel:
         self._refusal = ""
         self._last_heard: Json = {}  # Which view spoke last, and its count of messages.
         self._widget = _widget_class()(content=self._content())
+        self._is_drawn = self._was_pressed = False
         self._widget.on_msg(self._hear)
         self.id: str = self._widget.model_id
         self.is_open = True
 
     def output(self) -> Json:
         instead = labels.language(self.turn)(
-            "These buttons need the kernel that paused here. If it is gone, run the cell again.",
-            "按钮需要在这里暂停的那个内核。如果它已停止，请重新运行本单元格。",
+            "If the kernel has stopped since, this pause is over: run the cell again.",
+            "如果内核在这次暂停之后停止过，就无法再批准：请重新运行本单元格。",
         )
         return output.widget_output(self._widget, html.notice(instead, html.GREY), self.turn.id)
 
@@ -62,20 +66,35 @@ class Panel:
         return self.is_open and waits
 
     def refuse(self, reason: str) -> None:
-        self._refusal = reason
+        self._refusal, self._was_pressed = reason, False
         self.refresh()
 
     def close(self) -> None:
-        if self.is_open:
-            self.is_open = False
-            output.blank(self.id)
-            self._widget.layout.close()
-            self._widget.close()
-
-    def _hear(self, _: object, screen: Json, __: object) -> None:
-        if not self.refresh():
-            self.close()
+        """A click may still be on its way, so the widget lasts until a view says that none is."""
+        if not self.is_open:
             return
+        self.is_open = False
+        if self._is_drawn:
+            self._widget.send({"isOver": True})
+        else:
+            self.discard()
+        output.blank(self.id)
+
+    def discard(self) -> None:
+        self._widget.layout.close()
+        self._widget.close()
+
+    def _hear(self, _: object, message: Json, __: object) -> None:
+        if message.get("isOver"):
+            self.discard()
+        elif self.refresh():
+            self._is_drawn, self._round.is_new = True, False
+            if "rows" in message:
+                self._follow(message)
+        elif message.get("button") and not self._was_pressed:
+            self._go_on(self, message["button"])
+
+    def _follow(self, screen: Json) -> None:
         self._last_heard, self._faults, self._refusal = screen["from"], {}, ""
         self._round.reason = screen["reason"]
         for call, row in zip(self._calls, screen["rows"], strict=True):
@@ -85,6 +104,7 @@ class Panel:
         if button in ("step", "resume"):
             self._faults = {c: f for c in self._round.pending if (f := self._tools.edit_fault(c))}
         if button in ("step", "resume", "deny") and not self._faults:
+            self._was_pressed = True
             self._go_on(self, button)
         else:
             self.refresh()
@@ -128,24 +148,34 @@ class Panel:
         return say("Paused before these calls", "已暂停，这些调用尚未运行")
 
     def _row(self, call: Call) -> Json:
-        choice = call.choice or Choice("run", call.arguments_to_run)
+        choice = call.choice or Choice("run", _readable(call.arguments_to_run))
         return {
             "name": printable(call.name),
             "waits": call.status == "pending",
-            "arguments": printable(call.arguments_to_run),
+            "arguments": _readable(call.arguments_to_run),
             "action": choice.action,
             "text": printable(choice.text),
             "fault": printable(self._faults.get(call, "")),
         }
 
 
+def _readable(arguments: str) -> str:
+    """The same JSON, with Chinese as itself. An escape that stands for something unseen stays."""
+
+    def unescaped(found: re.Match[str]) -> str:
+        text: str = json.loads(f'"{found[0]}"')
+        return text if text.isprintable() and min(text) > "\x7f" else found[0]
+
+    return printable(_ESCAPES.sub(unescaped, arguments))
+
+
 def _choose(call: Call, choice: Choice) -> None:
     call.choice = None
     if choice.action != "run":
         call.choice = choice
-    elif choice.text == printable(call.arguments):
+    elif choice.text == _readable(call.arguments):
         call.edited = None
-    elif choice.text == printable(call.arguments_to_run):
+    elif choice.text == _readable(call.arguments_to_run):
         return
     elif is_object(choice.text):
         call.edited = rejoined(choice.text)

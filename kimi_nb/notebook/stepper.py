@@ -146,7 +146,10 @@ class _Stepper:
         previous = stage.button(say("Previous", "上一步"), lambda: self._move(-1))
         following = stage.button(say("Next", "下一步"), lambda: self._move(1), primary=True)
         controls = stage.row([previous, following, self._slider, self._position])
-        stage.show([controls, self._panes], "kimi-stepper", _CSS)
+        instead = html.quiet(
+            say("Run this cell again for the buttons.", "重新运行本单元格即可使用按钮。")
+        )
+        stage.show([controls, self._panes], "kimi-stepper", _CSS, instead)
 
     @property
     def id(self) -> str:

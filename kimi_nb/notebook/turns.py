@@ -22,6 +22,7 @@ from ..render.card import card_html
 from ..render.plain import card_text
 from . import output
 from .buttons import Buttons
+from .cards import Moment
 from .code_cells import CodeCells
 from .flags import Order
 from .live import LiveView
@@ -115,12 +116,15 @@ class TurnRunner:
 
     def _go_on_by_button(self, action: Callable[..., Turn]) -> None:
         """A click has no cell to fail."""
+        turn = self.conversation.waiting_turn()
         try:
             self._drive(lambda watch: action(on_event=watch), self._waiting_delivery(), True)
         except Paused:
-            return  # The new panel says so.
+            pass  # The new panel says so.
         except (KimiError, Interrupted) as error:
-            output.show(f"{error.problem} {reword(error.advice)}")
+            self.page.cards.follow(turn, Moment(problem=f"{error.problem} {reword(error.advice)}"))
+        if turn.pending:  # A command that was queued meanwhile must not approve these unseen.
+            turn.rounds[-1].is_new = True
 
     def _drive(self, action: Action, delivery: _Delivery, by_button: bool = False) -> None:
         view = LiveView() if output.in_kernel() else TerminalView()
@@ -131,7 +135,7 @@ class TurnRunner:
                 assert isinstance(event.turn, Turn)
                 started.append(event.turn)
                 self._buttons.withdraw(event.turn)
-            self.page.cards.follow(started[0], running=isinstance(event, Running))
+            self.page.cards.follow(started[0], Moment(running=isinstance(event, Running)))
             if not (by_button and isinstance(event, Running)):  # Its card, just above, shows that.
                 view(event)
 
@@ -151,7 +155,7 @@ class TurnRunner:
             raise paused
 
     def _show(self, turn: Turn, draft: Draft | None, has_card_here: bool) -> None:
-        self.page.cards.follow(turn, running=False)
+        self.page.cards.follow(turn, Moment())
         if not output.in_kernel():
             return
         if turn.rounds and not has_card_here:

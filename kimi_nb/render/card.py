@@ -130,6 +130,7 @@ def card_html(
     *,
     aside: Aside = "",
     running: bool = False,
+    problem: str = "",
     has_record: bool = False,
 ) -> str:
     """`draft` is a reply that broke off: it is shown, though it is not part of the turn.
@@ -143,6 +144,8 @@ def card_html(
     parts += [_round_html(r, say, is_json, running and r is turn.rounds[-1]) for r in turn.rounds]
     if draft:
         parts.append(_unfinished_html(draft, say))
+    if problem:
+        parts.append(html.notice(problem, html.RED))
     if turn.pending and not aside:
         parts.append(_pause_html(turn, say, reword))
     parts.append(_footer_html(turn, say))

@@ -44,6 +44,7 @@ class _Divider(BaseModel, defer_build=True):
 class _Record(BaseModel, defer_build=True):
     revision: int
     aside: Aside
+    passing: bool
     entry: _Placed | _Divider
 
 
@@ -51,7 +52,8 @@ class _Record(BaseModel, defer_build=True):
 class Record(Generic[T]):
     entry: T | Divider[T]
     revision: int  # Of two cards for one turn, the higher is the later state.
-    aside: Aside = ""
+    aside: Aside
+    passing: bool  # The card also shows something of the moment, such as calls at work.
 
     @property
     def key(self) -> str:
@@ -81,6 +83,7 @@ def written(record: Record[T]) -> Json:
         "version": VERSION,
         "revision": record.revision,
         "aside": record.aside,
+        "passing": record.passing,
         "entry": held,
     }
     return {"key": record.key, "record": redact(to_json(document, inf_nan_mode="null").decode())}
@@ -116,7 +119,7 @@ def read(text: object, kind: type[T], settings: Settings) -> Record[T] | Fault:
             turns = [_turn(each, kind, settings) for each in held.turns]
             entry = Divider(turns, held.system, held.file, held.left_out, held.id)
         entry.undone = record.aside == "undone"
-        result = Record(entry, record.revision, record.aside)
+        result = Record(entry, record.revision, record.aside, record.passing)
         to_json(document)  # Half a surrogate pair could be neither sent nor saved.
     except (ValueError, LookupError, TypeError, RecursionError):
         return "damaged"
@@ -127,6 +130,10 @@ def _turn(placed: _Placed, kind: type[T], settings: Settings) -> T:
     turn = revived(placed.turn, kind, settings)
     turn.id, turn.cache_key, turn.replaces = placed.id, placed.cache_key, placed.replaces
     turn.loaded_live = placed.loaded_live
+    for round in turn.rounds:  # No card shows what was typed into a panel.
+        round.reason = ""
+        for call in round.calls:
+            call.choice = None
     return turn
 
 

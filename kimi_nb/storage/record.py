@@ -7,7 +7,7 @@ from uuid import uuid4
 from ..core.cells import T
 from ..core.messages import Json
 from ..core.settings import Settings
-from ..core.turn import Call, Round, Status, Turn, Usage
+from ..core.turn import Call, Choice, Round, Status, Turn, Usage
 from ..system.secrets import admit
 from .soundness import check_turn
 
@@ -24,12 +24,14 @@ class StoredCall:
     cut: bool = False
     found: list[str] = field(default_factory=list)
     token: str = field(default_factory=lambda: uuid4().hex)
+    choice: Choice | None = None
 
 
 @dataclass
 class StoredRound:
     message: Json
     calls: list[StoredCall]
+    reason: str = ""
 
 
 @dataclass(kw_only=True)
@@ -49,15 +51,15 @@ class StoredTurn:
     number: int = 1
     earlier: int = 0
     notes: list[str] = field(default_factory=list)
-    origin: str = ""  # Version 1 of the conversation file has none of these three.
+    origin: str = ""
     system_digest: str = ""
     restored: bool = False
 
 
 def stored(turn: Turn) -> StoredTurn:
     rounds = [
-        StoredRound(round.message, [StoredCall(**_values(StoredCall, c)) for c in round.calls])
-        for round in turn.rounds
+        StoredRound(r.message, [StoredCall(**_values(StoredCall, c)) for c in r.calls], r.reason)
+        for r in turn.rounds
     ]
     values: dict[str, Any] = _values(StoredTurn, turn) | {"rounds": rounds}
     return StoredTurn(**values)
@@ -66,8 +68,8 @@ def stored(turn: Turn) -> StoredTurn:
 def revived(record: StoredTurn, kind: type[T], settings: Settings) -> T:
     """Raises ValueError if the record is not that of a turn that could be sent."""
     rounds = [
-        Round(round.message, [Call(**vars(call), admit=admit) for call in round.calls])
-        for round in record.rounds
+        Round(r.message, [Call(**vars(call), admit=admit) for call in r.calls], reason=r.reason)
+        for r in record.rounds
     ]
     values: dict[str, Any] = vars(record) | {"rounds": rounds}
     turn = kind(**values, settings=settings)

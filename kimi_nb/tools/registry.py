@@ -1,5 +1,6 @@
 """The tools that a conversation may call."""
 
+import json
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any
@@ -64,7 +65,7 @@ class Registry(dict[str, Tool]):
         """Why the user's own arguments cannot run. Trying them would use the call up."""
         subject = f"The edit to {brief(call.name)}"
         if call.choice:
-            return f"{subject} is not a valid JSON object." if call.choice.action == "run" else ""
+            return _json_fault(subject, call.choice.text) if call.choice.action == "run" else ""
         if call.edited is not None and call.name in self:
             try:
                 self[call.name].bind(call.edited)
@@ -98,3 +99,15 @@ class Registry(dict[str, Tool]):
         tool = make_tool(search_tools, name="search")
         tool.name = search.NAME  # Users may not take this name.
         return tool
+
+
+def _json_fault(subject: str, text: str) -> str:
+    fault = f"{subject} is not a valid JSON object"
+    try:
+        json.loads(text)
+    except json.JSONDecodeError as error:
+        rest = brief(text[error.pos :], 20)
+        return f"{fault}: it goes wrong at “{rest}”." if rest else f"{fault}: it ends too soon."
+    except (ValueError, RecursionError):
+        pass
+    return f"{fault}."

@@ -5,7 +5,7 @@ import inspect
 import logging
 import traceback
 from collections import deque
-from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator
 from concurrent.futures import Future, wait
 from contextvars import copy_context
 from dataclasses import dataclass
@@ -39,6 +39,12 @@ class StartedCalls:
     def claim(self, call: Call) -> bool:
         claim = object()
         return self._claims.setdefault(call.token, claim) is claim
+
+    def settle_copies(self, calls: Iterable[Call]) -> None:
+        """So that the model is never told that one of them was denied, or did not run."""
+        for call in calls:
+            if call.token in self._claims:
+                call.settle("interrupted", RAN_ELSEWHERE)
 
 
 @dataclass(frozen=True)

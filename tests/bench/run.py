@@ -1,4 +1,4 @@
-"""uv run --extra dev python tests/bench/run.py [peers] [output] [scale] [classroom]"""
+"""uv run --extra dev python tests/bench/run.py [peers] [output] [scale] [classroom] [page]"""
 
 import json
 import re
@@ -14,6 +14,7 @@ from urllib.request import urlopen
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from clients import BARE, CHATLAS, CLIENTS, JUPYTER_AI, OURS, PYDANTIC_AI, Notebook
+from page import measure_page
 
 REPEATS = 5
 
@@ -222,8 +223,15 @@ def classroom(url):
     )
 
 
+def page(url):
+    header("Work", "With the extension", "Without", "Difference (goal)")
+    for title, ours, other, goal in measure_page(url):
+        missed = ", MISSED" if goal and ours - other >= goal else ""
+        row(title, ours, other, f"{ours - other:,.1f}" + (f" ({goal}{missed})" if goal else ""))
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (peers, output, scale, classroom)}
+    parts = {part.__name__: part for part in (peers, output, scale, classroom, page)}
     OURS.install()
     with subprocess.Popen(
         [sys.executable, Path(__file__).with_name("server.py")], stdout=subprocess.PIPE, text=True

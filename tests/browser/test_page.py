@@ -200,6 +200,16 @@ def test_widgets_are_saved_as_text_and_a_dead_panel_says_so(new, service):
     book.run(0, 3)
     expect(book.output(3)).to_contain_text("never run")
     expect(book.output(1)).to_contain_text("Run this cell again")
+    service.will(calls(("pay", {"amount": 1})), calls(("pay", {"amount": 2})))
+    book.run(1)
+    expect(book.page.locator(".kimi-approval")).to_have_count(1)
+    book.do("duplicate-below", 1)
+    book.button("Run").click()
+    expect(book.cell(1).locator("textarea")).to_have_value('{"amount": 2}')
+    for command in ("delete-cell", "delete-cell", "undo-cell-action"):
+        book.do(command, 1)
+        book.settle()
+    expect(book.cell(1).locator("textarea")).to_have_value('{"amount": 2}')
     book.close()
 
 

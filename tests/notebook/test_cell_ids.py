@@ -137,7 +137,7 @@ def test_every_way_on_follows_the_panel(kernel, service, go_on):
     edited, denied, typed = service.results()
     assert kernel.ok("ran").text == "[5]" and '{"amount": 5}' in edited and "In cash." in typed
     assert denied.endswith("Own reason.\nShared reason.")
-    assert "pay(amount=5)" in ran.updated and ran.of_type("comm_close")
+    assert "pay(amount=5)" in ran.updated and "isOver" in str(ran.of_type("comm_msg"))
 
 
 def test_a_denial_by_command_keeps_every_reason(kernel, service):
@@ -179,3 +179,49 @@ def test_the_same_code_gets_one_cell(kernel, service):
     added = [len(kernel.ok("%%kimi --code\nGo", "a").reply["payload"]) for _ in range(3)]
     assert added == [1, 0, 1]
     assert "--cells N" in kernel.run("%%kimi --above\nGo", "b").error
+
+
+@pytest.mark.parametrize("go_on", ["%kimi continue", "kimi_nb.current().resume()"])
+def test_a_command_queued_behind_a_click_approves_no_unseen_round(kernel, service, go_on):
+    service.will(calls(("pay", {"amount": 1})), calls(("pay", {"amount": 5000})))
+    kernel.press(kernel.run("%%kimi\nPay", "a"), "resume")
+    assert kernel.run(go_on, "b").reply["ename"] == "Paused"
+    assert kernel.ok("ran").text == "[1]"
+
+
+def test_a_click_behind_a_command_is_told_that_it_came_too_late(kernel, service):
+    service.will(calls(("pay", {"amount": 1})), calls(("pay", {"amount": 2})))
+    paused = kernel.run("%%kimi\nPay", "a")
+    kernel.draw(paused)
+    kernel.run("%kimi continue", "b")
+    assert "too late" in kernel.press(paused, "resume").text and kernel.ok("ran").text == "[1]"
+
+
+def test_an_error_after_a_click_shows_on_the_card_until_the_turn_goes_on(kernel, service):
+    service.will(calls(("pay", {"amount": 1})), refuses(400, "content_filter", "Boom"))
+    clicked = kernel.press(kernel.run("%%kimi\nPay", "a"), "resume")
+    assert "Boom" in clicked.updated and not clicked.text
+    ran = kernel.ok("%kimi continue", "b")
+    assert "Answer" in ran.updated and "Boom" not in ran.updated + ran.html
+
+
+def test_a_file_keeps_the_panels_choices_and_no_copy_denies_what_ran(kernel, service):
+    service.will(calls(("pay", {"amount": 1}), ("pay", {"amount": 2})))
+    paused = kernel.run("%%kimi\nPay", "a")
+    kernel.press(paused, None, ("run", '{"amount": 1}'), ("deny", "No."))
+    kernel.run("%kimi save a.json\n%kimi load a.json", "b")
+    assert kernel.ok("%kimi continue\nran", "c").text.endswith("[1]")
+    kernel.press(paused, "deny")
+    assert "another copy" in service.results()[0] and "denied" in service.results()[1]
+
+
+def test_the_panel_shows_escaped_chinese_as_itself_and_runs_it_unedited(kernel, service):
+    kernel.ok("kimi_nb.tool(lambda note: note, name='say', confirm=True);")
+    service.will(calls(("say", {"note": '雨😀 \\u4e2d "\u200b'})))
+    paused = kernel.run("%%kimi\nSay", "a")
+    [panel] = [
+        c["data"]["state"] for c in paused.of_type("comm_open") if "content" in c["data"]["state"]
+    ]
+    assert panel["content"]["rows"][0]["text"] == r'{"note": "雨😀 \\u4e2d \"\u200b"}'
+    kernel.press(paused, "resume")
+    assert service.results() == ['雨😀 \\u4e2d "\u200b']

@@ -33,6 +33,7 @@ def test_a_pause_goes_on_by_button_or_by_command(kernel, service):
     assert "%kimi step runs one round" in paused.html
     clicked = kernel.press(paused, "resume")
     assert "paying Ann" in clicked.text and "Bob" in clicked.updated
+    kernel.draw(clicked)
     ran = kernel.ok("%kimi continue")
     assert "paying Bob" in ran.text and "Done." in ran.html
 

@@ -197,4 +197,8 @@ def test_version_1_loses_no_field_when_it_is_saved_again():
     again = json.loads(Path("again.json").read_bytes())
     for turn in again["turns"]:
         del turn["origin"], turn["system_digest"], turn["restored"]
+        for round in turn["rounds"]:
+            del round["reason"]
+            for call in round["calls"]:
+                del call["choice"]
     assert again | {"version": 1} == json.loads((DATA / "conversation-v1.json").read_bytes())

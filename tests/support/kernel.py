@@ -123,6 +123,11 @@ class Kernel:
         screen = {"rows": rows, "reason": reason, "from": {}, "button": button}
         return self._send_to_widget(opened["comm_id"], screen)
 
+    def draw(self, shown):
+        """Say, as a browser does, that a panel is on screen."""
+        [opened] = [c for c in shown.of_type("comm_open") if "content" in c["data"]["state"]]
+        self._send_to_widget(opened["comm_id"], {"isDrawn": True})
+
     def click(self, shown, label):
         """Press a button among the widgets that `shown` opened."""
         [button] = [
