@@ -1,8 +1,10 @@
 import os
 import tempfile
+from functools import partialmethod
 
 import pytest
 from hypothesis import settings as hypothesis_settings
+from jupyter_client import KernelManager
 from support.kernel import Kernel
 from support.service import KEY, Service
 
@@ -16,6 +18,11 @@ for name in [name for name in os.environ if name.startswith(("MOONSHOT_", "OPENA
 _profile = tempfile.TemporaryDirectory()
 os.environ["IPYTHONDIR"] = _profile.name
 os.environ["NO_PROXY"] = "127.0.0.1,localhost"
+
+# A kernel picks its ports before it binds them, and another worker could take one meanwhile.
+if os.name == "posix":
+    _sockets = f"{_profile.name}/kernel"
+    KernelManager.__init__ = partialmethod(KernelManager.__init__, transport="ipc", ip=_sockets)
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
