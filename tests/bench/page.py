@@ -33,6 +33,23 @@ def in_turns(books, measure, repeats):
     return [median(column) for column in zip(*runs, strict=True)]
 
 
+def on_and_off(book, index):
+    """On one page, because two pages differ by more than the extension costs."""
+
+    def switched(is_on):
+        book.js(
+            """const kernel = panel.sessionContext.session.kernel;
+            window.wrapped ??= kernel.requestExecute;
+            const plain = kernel.constructor.prototype.requestExecute;
+            kernel.requestExecute = args[0] ? wrapped : plain""",
+            is_on,
+        )
+        return timed(book, index)
+
+    off, on = in_turns((False, True), switched, 41)
+    return on, off
+
+
 def kilobytes(book, index):
     """Both ways, from running a cell until the page is quiet again."""
     book.js(
@@ -66,16 +83,14 @@ def measure_page(url):
             stack.enter_context(Lab(folder, browser, extension=extension))
             for folder, extension in zip(folders, (True, False), strict=True)
         ]
-        books = [lab.new(*["1"] * TURNS, height=900) for lab in labs]
-        plain = in_turns(books, lambda book: timed(book, 0), 41)
-        yield "A cell, in a notebook that never loads us, ms", *plain, None
-        for book in books:
-            book.close()
+        plain = labs[0].new(*["1"] * TURNS, height=900)
+        yield "A cell, in a notebook that never loads us, ms", *on_and_off(plain, 0), None
+        plain.close()
 
         books, run_all = full_pages(labs, url, ASK)
         yield "Run All, a turn, ms", *(total / TURNS for total in run_all), None
-        yield "A Python cell, ms", *in_turns(books, lambda book: timed(book, TURNS + 1), 41), 20
-        yield "A turn, ms", *in_turns(books, lambda book: timed(book, TURNS + 2), 41), 20
+        yield "A Python cell, ms", *on_and_off(books[0], TURNS + 1), 20
+        yield "A turn, ms", *on_and_off(books[0], TURNS + 2), 20
         yield "A turn's traffic, kB", *(kilobytes(book, TURNS + 2) for book in books), None
         yield "Set-up and first turn after a restart, ms", *in_turns(books, after_restart, 5), 1000
         untrusted = []
