@@ -21,7 +21,7 @@ from ..core.messages import Json
 from ..core.notes import gap_notes, notes_for
 from ..core.request import Context, compose
 from ..core.settings import EFFORTS
-from ..core.text import brief, digest, language_of, plural
+from ..core.text import digest, language_of, plural
 from ..render.export import export
 from ..service.waiting import announce_waits
 from ..storage import conversations
@@ -273,7 +273,7 @@ class Conversation:
         if turn is not None and turn not in view.turns:
             raise KimiError("The turn to replace is not in this conversation. Take it from .turns.")
         earlier = view.turns[: None if turn is None else view.turns.index(turn)]
-        _refuse_misshown(view.turns)
+        view.refuse_unseen()
         self._owner.state.started.settle_copies(c for each in view.turns for c in each.pending)
         cache_key = (turn and turn.cache_key) or self.history.cache_key(earlier)
         return Context(self._system_for(view), earlier, self.tools, cache_key)
@@ -345,18 +345,6 @@ class Conversation:
         self._owner.state.histories.add(self.history)  # The default may be a stand-in by now.
         engine = Engine(turn, context, self.history.log, admit, keep)
         return Drive(turn, engine, self.tools, self._owner.state, on_event)
-
-
-def _refuse_misshown(turns: list[Turn]) -> None:
-    if misshown := [turn for turn in turns if turn.misshown]:
-        for turn in misshown:
-            turn.misshown = False
-        numbers = brief(", ".join(str(turn.number) for turn in misshown))
-        raise KimiError(
-            f"Nothing was sent: this notebook is not trusted, and the card of turn {numbers} "
-            "did not show what it holds. It does now.",
-            "Read it, and run this cell again.",
-        )
 
 
 def _announced(kept: Path | None, path: StrPath) -> Path | None:

@@ -1,6 +1,5 @@
 """The cells of a live notebook as attachments: one for each cell, and one for each plot."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from ..core.errors import KimiError
@@ -10,14 +9,12 @@ from .documents import output_text, with_output
 from .parts import IMAGE_LIMIT_MB, TEXT_LIMIT, Attachment, admitted
 
 PLOT_LIMIT = 20
-# The conversation holds what these cells said.
-OURS = re.compile(r"(?:\s*#.*\n)*\s*%%kimi\b|\s*%kimi\b.*\s*\Z")
 _PLOTS = ("image/png", "image/jpeg")
 
 
 def notebook_cells(cells: list[Json], earlier: Sequence[Turn]) -> list[Attachment]:
     """Without any that is the same as when one of the `earlier` turns last attached it."""
-    cells = [cell for cell in cells if cell["source"].strip() and not _is_ours(cell)]
+    cells = [cell for cell in cells if cell["source"].strip()]
     plots = [output for cell in cells for output in cell["outputs"] if _plot_kind(output)]
     shown = {id(output) for output in plots[-PLOT_LIMIT:]}
     sent = {
@@ -35,10 +32,6 @@ def notebook_cells(cells: list[Json], earlier: Sequence[Turn]) -> list[Attachmen
             "Clear some outputs, or attach the last few cells."
         )
     return new
-
-
-def _is_ours(cell: Json) -> bool:
-    return cell["type"] == "code" and bool(OURS.match(cell["source"]))
 
 
 def _plot_kind(output: Json) -> str:

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from typing import Generic, Literal, TypeVar
 from uuid import uuid4
 
-from .text import digest
+from .errors import KimiError
+from .text import brief, digest
 from .turn import Turn
 
 T = TypeVar("T", bound=Turn)
@@ -35,6 +36,7 @@ class Divider(Generic[T]):
     left_out: int = 0  # Turns of the file whose cells stand below, with turns of their own.
     id: str = field(default_factory=lambda: uuid4().hex)
     undone: bool = False
+    misshown: bool = False  # As for a turn.
 
     def leave_out(self, turns: list[T]) -> None:
         gone = set(turns)
@@ -77,6 +79,27 @@ class View(Generic[T]):
     system: LoadedSystem | None = None
     gaps: list[Gap] = field(default_factory=list)
     divider: Divider[T] | None = None  # The nearest.
+
+    def refuse_unseen(self) -> None:
+        """Raises if a request from here would not be what the user sees above it."""
+        if any(gap.fault == "unread" for gap in self.gaps):
+            raise KimiError(
+                "Nothing was sent: the page did not hand over the turns above.",
+                "Keep it open, and run this cell again.",
+            )
+        entries: list[T | Divider[T] | None] = [self.divider, *self.turns]
+        misshown = [entry for entry in entries if entry and entry.misshown]
+        for entry in misshown:
+            entry.misshown = False
+        if misshown:
+            names = [
+                f"turn {e.number}" if isinstance(e, Turn) else "a reset or load" for e in misshown
+            ]
+            raise KimiError(
+                f"Nothing was sent: this notebook is not trusted, and the card of "
+                f"{brief(', '.join(names))} did not show what it holds. It does now.",
+                "Read it, and run this cell again.",
+            )
 
 
 def view_of(cells: Sequence[Cell[T]], count: int, is_inside: bool = False) -> View[T]:

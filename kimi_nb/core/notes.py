@@ -18,10 +18,6 @@ _FAULTS: dict[Fault, tuple[str, str]] = {
         "the record is from a newer kimi-nb. Upgrade kimi-nb",
         "记录来自更新的 kimi-nb。请升级 kimi-nb",
     ),
-    "unread": (
-        "the page did not hand over the record. Keep it open, and run this cell again",
-        "页面没有交回记录。请保持页面打开，再运行本单元格",
-    ),
     "too large": (
         "the loaded file was too large to keep there. Run it again",
         "加载的文件太大，没有存进卡片。请重新运行",

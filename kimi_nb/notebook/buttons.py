@@ -13,6 +13,7 @@ from ..core.errors import KimiError
 from ..core.messages import Json
 from ..render import html, labels
 from . import output
+from .link import Outline
 from .page import Page
 from .panel import Button, Panel
 from .places import Place
@@ -37,26 +38,28 @@ class Buttons:
             if len(self._closing) > _CLOSING_KEPT:  # Its view went without a word.
                 self._closing.popleft().discard()
 
-    def _offer(self) -> None:
+    def _offer(self, is_idle: bool) -> None:
         if not output.in_kernel():
             return
         page, is_live = self._page, self._conversation.history.is_live()
         for turn in [turn for turn, panel in self._panels.items() if not panel.is_open]:
             self.withdraw(turn)
-        places = page.places.in_order if page.link.outline else []
-        for place in [page.here, *reversed(places)]:
+        places = [page.here]
+        if page.link.outline:  # A turn that is shown twice gets its panel here, or else lowest.
+            places = sorted(page.places.in_order, key=lambda place: place is page.here)[::-1]
+        for place in places:
             for turn in place.turns:
                 can_run = not (turn.finished or turn.restored or (turn.stays_offline and is_live))
                 if not can_run:
                     self.withdraw(turn)
                 elif turn.pending and turn.id in place.drawn and turn not in self._panels:
+                    if is_idle:  # A reloaded cell may be untrusted, and then shows no widget.
+                        page.places.put(place)
                     self._open(turn, place)
 
     def _open(self, turn: Turn, place: Place) -> None:
         page = self._page
-        if place not in self._conversation.history.cells:
-            return
-        clicked = partial(self._clicked, place, self._shell.get_parent())
+        clicked = partial(self._clicked, place, self._shell.get_parent(), page.link.outline)
         panel = self._panels[turn] = Panel(
             turn, self._conversation.tools, clicked, self._is_clicked
         )
@@ -66,8 +69,16 @@ class Buttons:
             output.publish(panel.output(), panel.id)
         page.add(panel, place)
 
-    def _clicked(self, place: Place, cell_request: Json, panel: Panel, button: Button) -> None:
+    def _clicked(
+        self,
+        place: Place,
+        cell_request: Json,
+        outline: Outline | None,
+        panel: Panel,
+        button: Button,
+    ) -> None:
         page, click = self._page, self._shell.get_parent()
+        page.link.outline = page.link.outline or outline  # A console may have run since.
         if not panel.refresh():
             with self._writing_to(place, cell_request):
                 late = labels.language(panel.turn)(

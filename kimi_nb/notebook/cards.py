@@ -113,8 +113,8 @@ class Cards:
             return
         try:
             found = self._link.ask("records", keys=lacking)
-        except NoAnswer:
-            return  # The next card names them.
+        except (NoAnswer, KeyboardInterrupt):
+            return  # No cell below them can ask until they have been read.
         for key, held in found.items():
             self._read[key] = self._restored(key, held.get("record"), held.get("untrusted"))
 
@@ -132,9 +132,9 @@ class Cards:
             untrusted_html == _html(entry, None, wording, record.aside) for wording in (reword, str)
         )
         for turn in records.turns_of(entry):
-            turn.restored, turn.misshown = True, misshown
+            turn.restored = True
             turn.schema = self._state.schemas.class_for(turn.response_format)
-        self._cards[entry.id] = card
+        entry.misshown, self._cards[entry.id] = misshown, card
         if misshown or record.passing:
             card.state = None
             self._refresh(card)

@@ -6,11 +6,11 @@ from typing import Any
 
 from IPython.core.getipython import get_ipython
 
-from ..attach.above import OURS
 from ..attach.documents import bundle_text
 from ..attach.history import Cell, Raised
 from ..core.errors import KimiError
 from .recorder import Recorder
+from .syntax import ONLY_OURS
 
 
 @cache
@@ -25,7 +25,7 @@ def earlier_cells() -> Iterator[Cell]:
         raise KimiError("Only a notebook has cells. In a script, use attach.error(exception).")
     sources = shell.history_manager.input_hist_raw
     for number in range(len(sources) - 2, 0, -1):
-        if OURS.match(sources[number]):
+        if ONLY_OURS.match(sources[number]):
             continue
         if hasattr(shell.history_manager, "exceptions"):
             yield _kept_by_ipython(shell.history_manager, number)

@@ -49,7 +49,7 @@ class Page:
         self.link = Link(shell)
         self.cards = Cards(self.link, default.state)
         self.places = Places(self._history, self.link, self.cards)
-        self.offer_panels: Callable[[], None] = lambda: None
+        self.offer_panels: Callable[[bool], None] = lambda is_idle: None
         self._history.on_return = self._bring_back
         self._open: list[_Open] = []
         self._held_any = False  # Whether the running cell had cards or turns before this run.
@@ -101,7 +101,7 @@ class Page:
         """The page has changed, or has just been loaded."""
         if outline := Outline.of(request):
             self._take(outline)
-            self._refresh()
+            self._refresh(is_idle=True)
             self._shell.set_parent(self._last_request)  # Where a thread's prints still belong.
 
     def show(self, entry: Entry, draft: Draft | None = None) -> None:
@@ -168,11 +168,11 @@ class Page:
             place.drawn.remove(other.id)
             self.cards.swap(entry, other)
 
-    def _refresh(self) -> None:
+    def _refresh(self, is_idle: bool = False) -> None:
         if self.cards.refresh():
             self.places.said_all()
         self._close(lambda each: not each.widget.refresh())
-        self.offer_panels()
+        self.offer_panels(is_idle)
 
     def _close(self, is_done: Callable[[_Open], bool]) -> None:
         for each in list(filter(is_done, self._open)):

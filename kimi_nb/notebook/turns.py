@@ -28,6 +28,7 @@ from .flags import Order
 from .live import LiveView
 from .page import Page
 from .quiet import fail_quietly
+from .syntax import ONLY_OURS
 from .terminal import TerminalView
 from .wording import reword
 
@@ -106,6 +107,7 @@ class TurnRunner:
                 "Use --cells N, or --file with the saved notebook.",
             )
         cells = self.page.link.ask("above", cell=self.page.here.id)
+        cells = [c for c in cells if c["type"] != "code" or not ONLY_OURS.match(c["source"])]
         attachments = notebook_cells(cells, self.conversation.turns)
         if not attachments:
             output.show("--above found nothing new to attach.")

@@ -74,8 +74,7 @@ def written(record: Record[T]) -> Json:
     entry = record.entry
     if isinstance(entry, Divider):
         turns = list(map(_placed, entry.turns)) if is_carried(entry) else None
-        held = vars(entry) | {"turns": turns}
-        del held["undone"]
+        held = {name: getattr(entry, name) for name in _Divider.model_fields} | {"turns": turns}
     else:
         held = _placed(entry)
     document = {

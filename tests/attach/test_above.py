@@ -20,8 +20,8 @@ def attach(*cells):
 
 
 def test_only_what_changed_since_it_was_last_attached_goes_again(service):
-    notes, ours = cell("m", "%%kimi is a magic", kind="markdown"), cell("k", "%%kimi\nHi")
-    assert attach(notes, ours, cell("e", " "), cell("a", "x = 1", plot())) == [
+    notes = cell("m", "# Notes", kind="markdown")
+    assert attach(notes, cell("e", " "), cell("a", "x = 1", plot())) == [
         "markdown cell m",
         "code cell a",
         "plot 1 of code cell a",

@@ -213,6 +213,19 @@ def test_widgets_are_saved_as_text_and_a_dead_panel_says_so(new, service):
     book.close()
 
 
+def test_a_panel_comes_back_to_an_untrusted_page(new, service):
+    book = new("%%kimi\nPay")
+    service.will(calls(("pay", {"amount": 500})))
+    book.run(1)
+    saved = book.save()
+    saved.metadata["edited"] = "elsewhere"
+    nbformat.write(saved, book.path)
+    book.reload()
+    book.button("Run").click()
+    expect(book.cell(1).locator(".kimi-answer")).to_be_visible()
+    book.close()
+
+
 def test_approval_by_keyboard_alone(new, service):
     book = new("%%kimi\nPay")
     service.will(calls(("pay", {"amount": 500})), calls(("pay", {"amount": 7})), says("Done."))

@@ -13,6 +13,10 @@ def test_a_wheel_copies_its_lessons_and_never_overwrites(tmp_path):
     [wheel] = WheelBuilder(str(ROOT)).build(directory=str(tmp_path), versions=["standard"])
     with zipfile.ZipFile(wheel) as archive:
         archive.extractall("site")
+    [shipped] = Path("site").glob("*.data/data/share/jupyter/labextensions/kimi-nb")
+    for script in (ROOT / "labextension" / "static").iterdir():
+        assert (shipped / "static" / script.name).read_bytes() == script.read_bytes()
+    assert Path("site/kimi_nb/notebook/panel.js").exists() and (shipped / "package.json").exists()
 
     def run(*arguments):
         program = "from kimi_nb import cli, weather; assert 'site' in cli.__file__; cli.main()"

@@ -1,5 +1,8 @@
 """What depends on the versions of IPython, ipykernel and ipywidgets. CI runs it on three sets."""
 
+import json
+from pathlib import Path
+
 import IPython
 import pytest
 from support.kernel import Kernel
@@ -139,3 +142,32 @@ def test_completion_and_help(kernel, tmp_path):
             offered &= set(expected)
         assert offered == set(expected), code
     assert "--tool-choice" in kernel.ok("%%kimi?").reply["payload"][0]["data"]["text/plain"]
+
+
+def test_records_come_from_the_page_and_a_silent_page_stops_the_question(kernel, service):
+    book = json.loads((Path(__file__).parents[1] / "data" / "cards-v1.ipynb").read_bytes())
+    mark = book["cells"][1]["outputs"][0]["metadata"]["kimi_nb"]
+
+    def on_page(clock):
+        cells = [["a", mark["key"]], ["b"]]
+        empty = {"widgets": [], "seen": [], "missed": []}
+        outline = {"protocol": 1, "path": "a.ipynb", "clock": clock, "cells": cells, **empty}
+        return {"cellId": "b", "kimi_nb_page": outline}
+
+    patience = "import kimi_nb.notebook.link as link; link.PATIENCE_SECONDS = {}"
+    kernel.ok(patience.format(0.05))
+    for asks in (1, 0):  # A cell that was queued with the first does not wait again.
+        ran = kernel.run("%%kimi\nNext", on_page(0))
+        assert "did not hand over" in ran.error
+        assert str(ran.of_type("update_display_data")).count("'records'") == asks
+    kernel.ok(patience.format(30))
+    request = kernel.start("%%kimi\nNext", on_page(2**60))
+    order = {}
+    while "token" not in order:
+        content = kernel.client.get_iopub_msg(timeout=30)["content"]
+        order = content.get("metadata", {}).get("kimi_nb", {}).get("order", {})
+    answer = json.dumps({mark["key"]: {"record": mark["record"]}})
+    for piece in ("stale", f"{order['token']}+{answer[:9]}", f"{order['token']}.{answer[9:]}"):
+        kernel.client.input(piece)
+    kernel.finish(request)
+    assert service.prompts() == ["Before the reset", "Next"] and len(service.requests) == 1
