@@ -12,7 +12,7 @@ from .turn import Turn
 
 T = TypeVar("T", bound=Turn)
 Fault = Literal["missing", "damaged", "newer", "unread", "too large"]
-Aside = Literal["", "undone", "simulated"]  # Why a card that stands on the page is not sent.
+Aside = Literal["", "undone", "replaced", "simulated"]  # Why a card on the page is not sent.
 
 
 @dataclass(frozen=True)

@@ -38,6 +38,7 @@ class _Change(Generic[T]):
     added: T | Divider[T] | None
     skipped: list[Call]
     taken_over: _TakenOver[T] | None
+    retired: list[T]
 
 
 class History(Generic[T]):
@@ -95,6 +96,7 @@ class History(Generic[T]):
             run.cell.entries, run.replaces = [], False
         if turn not in run.cell.entries:
             run.cell.entries.append(turn)
+            turn.continued = True
 
     def drop_earlier_run(self) -> None:
         """The running cell has ended with no turn of its own."""
@@ -108,6 +110,8 @@ class History(Generic[T]):
             change.added.undone = True
         held = change.cell.entries
         held[:0] = [entry for entry in change.replaced if entry not in held]
+        for turn in change.retired:
+            turn.undone = turn.is_replaced = False
         for call in change.skipped:
             call.status, call.reply = "pending", None
         if taken := change.taken_over:
@@ -123,6 +127,12 @@ class History(Generic[T]):
             meant = set(filter(is_meant, cell.turns))
             cell.entries = [entry for entry in cell.entries if entry not in meant]
             self._changes = [change for change in self._changes if change.added not in meant]
+
+    def _continued_from(self, cell: Cell[T]) -> list[T]:
+        """Turns that began here. The cell that went on with one must not keep it alive."""
+        continued = [turn for turn in cell.turns if turn.continued]
+        above = self.cells[: self.cells.index(cell)] if continued and cell in self.cells else []
+        return [turn for turn in continued if not any(turn in each.entries for each in above)]
 
     def _taken_over(self, run: Run[T]) -> _TakenOver[T] | None:
         if not run.replaces or run.cell not in self.cells:
@@ -144,7 +154,11 @@ class History(Generic[T]):
             replaced = cell.entries if run.replaces else []
             if replaced and not label.startswith("the re-run"):
                 label = f"the re-run of {label}"
-            self._changes.append(_Change(label, cell, replaced, added, skipped, taken_over))
+            retired = self._continued_from(cell) if run.replaces else []
+            change = _Change(label, cell, replaced, added, skipped, taken_over, retired)
+            self._changes.append(change)
+        for turn in self._changes[-1].retired:
+            turn.undone = turn.is_replaced = True
         if taken_over:
             taken_over.divider.leave_out(taken_over.turns)
         if run.replaces:

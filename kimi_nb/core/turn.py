@@ -182,7 +182,9 @@ class Turn:
     cache_key: str = ""
     system_digest: str = ""  # Of the system prompt that it was sent with. Empty if unknown.
     replaces: str = ""  # The id of the first turn that it set aside.
-    undone: bool = False
+    undone: bool = False  # Or replaced: its cards stay, but it is not sent.
+    is_replaced: bool = False
+    continued: bool = False  # A later cell went on with it, and shows it too.
     loaded_live: bool = False  # The user loaded it while live, so it is sent even if simulated.
     restored: bool = False  # It was read from a notebook, so its waiting calls never run.
     misshown: bool = False  # Its card showed something else, and the user has not been told.

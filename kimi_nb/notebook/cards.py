@@ -142,7 +142,7 @@ class Cards:
 
     def _aside(self, entry: Entry) -> Aside:
         if entry.undone:
-            return "undone"
+            return "replaced" if isinstance(entry, Turn) and entry.is_replaced else "undone"
         offline_only = isinstance(entry, Turn) and entry.stays_offline
         return "simulated" if offline_only and self._state.route.live else ""
 
@@ -200,9 +200,9 @@ def _progress(entry: Entry) -> object:
     if isinstance(entry, Divider):
         return entry.left_out, [_progress(turn) for turn in entry.turns[-1:]]
     if entry.finished or not entry.rounds:
-        return len(entry.rounds)
+        return len(entry.rounds), entry.continued
     calls = [(call.status, call.edited) for call in entry.rounds[-1].calls]
-    return len(entry.rounds), calls, entry.restored and bool(entry.pending)
+    return len(entry.rounds), entry.continued, calls, entry.restored and bool(entry.pending)
 
 
 def _started(turn: Turn) -> Turn:

@@ -45,7 +45,7 @@ class _Open:
 
 class Page:
     def __init__(self, shell: Any, conversation: Conversation) -> None:
-        self._shell, self._history = shell, conversation.history
+        self._shell, self._conversation, self._history = shell, conversation, conversation.history
         self.link = Link(shell)
         self.cards = Cards(self.link, default.state)
         self.places = Places(self._history, self.link, self.cards)
@@ -106,9 +106,9 @@ class Page:
 
     def show(self, entry: Entry, draft: Draft | None = None) -> None:
         """Draw a card in the running cell."""
-        drawn = self.cards.output(entry, draft)
         if isinstance(entry, Turn):
             self._history.repeat(entry)
+        drawn = self.cards.output(entry, draft)
         if not isinstance(self._shell.display_pub, CapturingDisplayPublisher):
             self.here.drawn.add(entry.id)
         output.publish(drawn, self.cards.display_id(entry))
@@ -120,10 +120,10 @@ class Page:
             return
         run.replaces = False
         for entry in self.here.carded:
-            said = "From an earlier run:"
+            said = "Kept from an earlier run:"
             if isinstance(entry, Turn):
                 prompt = brief(entry.prompt, 120)
-                said = labels.language(entry)(f"{said} {prompt}", f"来自之前的运行：{prompt}")
+                said = labels.language(entry)(f"{said} {prompt}", f"保留自之前的运行：{prompt}")
             output.show(said, html.div(html.quiet(said), name="kimi-earlier"))
             self.show(entry)
 
@@ -149,8 +149,19 @@ class Page:
         is_new, live = self.places.is_new(outline), set(outline.widgets)
         self._close(lambda w: is_new or (w.since <= outline.clock and w.widget.id not in live))
         self.places.take(outline)
+        self._withhold_unseen_calls(outline)
         if is_new:
             self.places.said_all()
+
+    def _withhold_unseen_calls(self, outline: Outline) -> None:
+        """A request that left before a pause was drawn cannot approve it, and pauses again.
+
+        A failed cell usually stops the queue, but not one that is tagged raises-exception.
+        """
+        for place in self.places.in_order:
+            for turn in place.turns if place.changed_at > outline.clock else ():
+                if turn.id in place.drawn and self._conversation.tools.guarded(turn.pending):
+                    turn.rounds[-1].is_new = True
 
     def _bring_back(self, place: Cell[Turn], back: list[Entry | Gap]) -> None:
         """An undo has returned these to their cell, whose re-run had cleared their cards."""

@@ -63,6 +63,7 @@ class TurnRunner:
         self._drive(lambda watch: ask(on_event=watch), _Delivery(order.variable, order.code))
 
     def go_on(self, action: Action) -> None:
+        self.conversation.waiting_turn().continued = True
         self._drive(action, self._waiting_delivery())
 
     def approve(self, action: Action) -> None:

@@ -60,6 +60,9 @@ def why_aside(aside: Aside, say: Say) -> str:
     return {
         "": "",
         "undone": say("Undone: not part of the conversation.", "已撤销：不再属于对话。"),
+        "replaced": say(
+            "Replaced: its first cell was run again.", "已被替换：最初的单元格已重新运行。"
+        ),
         "simulated": say("Simulated: not sent while live.", "模拟内容：在线时不会发送。"),
     }[aside]
 

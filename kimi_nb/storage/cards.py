@@ -30,6 +30,7 @@ class _Placed(BaseModel, defer_build=True):
     cache_key: _Word
     replaces: _Word
     loaded_live: bool
+    continued: bool
     turn: StoredTurn
 
 
@@ -94,6 +95,7 @@ def _placed(turn: Turn) -> Json:
         "cache_key": turn.cache_key,
         "replaces": turn.replaces,
         "loaded_live": turn.loaded_live,
+        "continued": turn.continued,
         "turn": stored(turn),
     }
 
@@ -112,12 +114,13 @@ def read(text: object, kind: type[T], settings: Settings) -> Record[T] | Fault:
         entry: T | Divider[T]
         if isinstance(held, _Placed):
             entry = _turn(held, kind, settings)
+            entry.is_replaced = record.aside == "replaced"
         elif held.turns is None:
             return "too large"
         else:
             turns = [_turn(each, kind, settings) for each in held.turns]
             entry = Divider(turns, held.system, held.file, held.left_out, held.id)
-        entry.undone = record.aside == "undone"
+        entry.undone = record.aside in ("undone", "replaced")
         result = Record(entry, record.revision, record.aside, record.passing)
         to_json(document)  # Half a surrogate pair could be neither sent nor saved.
     except (ValueError, LookupError, TypeError, RecursionError):
@@ -128,7 +131,7 @@ def read(text: object, kind: type[T], settings: Settings) -> Record[T] | Fault:
 def _turn(placed: _Placed, kind: type[T], settings: Settings) -> T:
     turn = revived(placed.turn, kind, settings)
     turn.id, turn.cache_key, turn.replaces = placed.id, placed.cache_key, placed.replaces
-    turn.loaded_live = placed.loaded_live
+    turn.loaded_live, turn.continued = placed.loaded_live, placed.continued
     for round in turn.rounds:  # No card shows what was typed into a panel.
         round.reason = ""
         for call in round.calls:

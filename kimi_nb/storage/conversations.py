@@ -122,7 +122,7 @@ def _from_file(document: Any, kind: type[T], settings: Settings) -> Saved[T]:
     if not isinstance(document, dict) or document["format"] != FORMAT:
         raise ValueError("it is neither a saved conversation, a notebook nor a list of messages")
     if document.get("version") not in _READABLE:
-        raise ValueError(f"it has format version {document.get('version')}; upgrade kimi-nb")
+        raise ValueError(f"it has format version {document.get('version')!r}; upgrade kimi-nb")
     file = _File.model_validate(document)
     turns = [revived(record, kind, settings) for record in file.turns]
     return Saved(file.system, file.cache_key, turns)

@@ -1,6 +1,7 @@
 """What the Lab extension adds, beyond the random walks."""
 
 import json
+import shutil
 import threading
 
 import nbformat
@@ -8,6 +9,8 @@ import pytest
 from playwright.sync_api import expect
 from support.lab import Lab
 from support.service import OPENING, Reply, calls, chunk, ending, says
+
+from kimi_nb.cli import lessons
 
 SETUP = """%load_ext kimi_nb
 %config KimiMagics.base_url = "{url}"
@@ -210,6 +213,32 @@ def test_widgets_are_saved_as_text_and_a_dead_panel_says_so(new, service):
         book.do(command, 1)
         book.settle()
     expect(book.cell(1).locator("textarea")).to_have_value('{"amount": 2}')
+    book.close()
+
+
+def test_run_all_approves_nothing_even_past_a_cell_that_may_fail(new, service):
+    book = new("%%kimi\nPay", "%kimi continue", "kimi_nb.current().resume()", "ran")
+    book.js("for (const cell of cells) cell.setMetadata('tags', ['raises-exception'])")
+    service.will(calls(("pay", {"amount": 500})))
+    book.do("run-all-cells")
+    expect(book.output(4)).to_contain_text("[]")
+    book.run(2, 4)
+    expect(book.output(4)).to_contain_text("[500]")
+    book.close()
+
+
+def test_a_lesson_goes_on_from_its_saved_cards(lab):
+    lesson = lessons("zh")[9]
+    shutil.copy(lesson, lab.root)
+    book = lab.open(lesson.name, height=3000)
+    book.run(1, 2, 4, 7)
+    for _ in range(2):
+        book.button("运行", 7).click()
+        book.settle()
+    expect(book.output(9)).to_contain_text("已被替换")
+    book.insert(10, "%%kimi\n你好")
+    book.run(10)
+    expect(book.output(10)).to_contain_text("已发送之前 1 轮")
     book.close()
 
 

@@ -225,3 +225,15 @@ def test_the_panel_shows_escaped_chinese_as_itself_and_runs_it_unedited(kernel, 
     assert panel["content"]["rows"][0]["text"] == r'{"note": "雨😀 \\u4e2d \"\u200b"}'
     kernel.press(paused, "resume")
     assert service.results() == ['雨😀 \\u4e2d "\u200b']
+
+
+def test_a_rerun_replaces_its_turn_under_the_command_that_continued_it(kernel, service):
+    service.will(calls(("pay", {"amount": 1})))
+    kernel.run("%%kimi\na", "a")
+    kernel.ok("%kimi continue", "go")
+    again, _ = ask(kernel, "Aa", "zz")
+    assert "Replaced" in again.updated and service.prompts() == list("Az")
+    kernel.ok("%kimi undo\n%kimi undo", "u")
+    kernel.ok("'The command is gone'", "go")
+    ask(kernel, "yy")
+    assert service.prompts() == list("ay")

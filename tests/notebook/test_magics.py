@@ -182,7 +182,7 @@ def test_a_dry_run_shows_what_the_cell_would_send_and_changes_nothing(kernel, se
         kernel.ok(f"%%kimi\nfirst {cell}", cell)
     ran = kernel.ok("%%kimi --dry-run --effort low --out x\nsecond b", "b")
     request, earlier, card = (output["data"]["text/plain"] for output in ran.outputs)
-    assert earlier == "From an earlier run: first b" and "Answer 2." in card
+    assert earlier == "Kept from an earlier run: first b" and "Answer 2." in card
     summary, shown = request.split("\n", 1)
     assert re.search(r"3 messages, about \d+ input tokens.*\$", summary) and "second b" in ran.html
     assert len(service.requests) == 2 and kernel.ok("'x' in dir()").text == "False"
