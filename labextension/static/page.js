@@ -95,14 +95,20 @@ export class Page {
    */
   cardsOf(cell) {
     const outputs = outputsOf(cell).filter(isCard);
-    return (
-      (!outputs.length && this.runs.get(cell.id)?.cleared) || { outputs, trusted: cell.trusted }
-    );
+    const cleared = !outputs.length && this.runs.get(cell.id)?.cleared;
+    if (cleared) return cleared;
+    return {
+      outputs,
+      // Reading it copies the cell's metadata, which an outline has no need of.
+      get trusted() {
+        return cell.trusted;
+      },
+    };
   }
 
   /** @param {Cell} cell */
   beforeRun(cell) {
-    this.clearing = this.cardsOf(cell);
+    this.clearing = { ...this.cardsOf(cell) };
   }
 
   /** Tell the kernel of a change that no run will carry. */
@@ -285,12 +291,16 @@ export class Page {
     const target = clicked ? this.cell(clicked) : undefined;
     if (isCode(target)) target.outputs.add(output);
     if (mark.widget) this.widgets.add(mark.widget);
-    if (mark.key) this.noteArrival(mark.key);
+    if (mark.key) this.noteArrival(mark.key, parent.msg_id);
   }
 
-  /** @param {string} key A card that went to a widget or to another tab is in none of our cells. */
-  noteArrival(key) {
-    for (const cell of this.cells) {
+  /**
+   * @param {string} key A card that went to a widget or to another tab is in none of our cells.
+   * @param {string} request
+   */
+  noteArrival(key, request) {
+    const own = [...this.runs.values()].find((run) => run.request === request)?.cell;
+    for (const cell of own && !own.isDisposed ? [own] : this.cells) {
       if (outputsOf(cell).some((output) => keyOf(output) === key)) this.seen.push([cell.id, key]);
     }
   }

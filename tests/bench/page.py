@@ -46,12 +46,14 @@ def on_and_off(book, index):
         )
         return timed(book, index)
 
-    off, on = in_turns((False, True), switched, 41)
-    return on, off
+    # In both orders, because a run's place in the sequence shows in its time.
+    runs = [(is_on, switched(is_on)) for is_on in (True, False, False, True) * 20 + (True,)]
+    return [median(time for is_on, time in runs if is_on == wanted) for wanted in (True, False)]
 
 
 def kilobytes(book, index):
     """Both ways, from running a cell until the page is quiet again."""
+    book.settle()
     book.js(
         """window.sent = 0;
         window.count ??= panel.sessionContext.session.kernel.anyMessage.connect(
