@@ -63,16 +63,6 @@ export function withoutWidget(output) {
 }
 
 /**
- * @param {Output[]} outputs
- * @returns {Output[]}
- */
-export function asSaved(outputs) {
-  return outputs
-    .map((output) => (widgetOf(output) ? withoutWidget(output) : output))
-    .filter((output) => !markOf(output).widget || htmlOf(output));
-}
-
-/**
  * Outputs are replaced and never removed, which would upset Lab's count of them.
  * @param {Iterable<Cell>} cells
  * @param {(output: Output) => Output | undefined} replacement

@@ -2,7 +2,6 @@
 
 import { ACTIONS, QUESTIONS } from "./answers.js";
 import {
-  asSaved,
   isCard,
   isCode,
   keyOf,
@@ -54,7 +53,6 @@ export class Page {
   constructor(context) {
     this.context = context;
     this.model = context.model;
-    this.saveWithoutWidgets();
     const session = context.sessionContext;
     session.kernelChanged.connect(() => this.connect());
     session.statusChanged.connect((_, status) => {
@@ -182,26 +180,6 @@ export class Page {
         ? withoutWidget({ ...output, metadata: { kimi_nb: { widget } } })
         : undefined;
     });
-  }
-
-  /** A file gets readable stand-ins for our widgets, and the cards that a queued run cleared. */
-  saveWithoutWidgets() {
-    const toJSON = this.model.toJSON.bind(this.model);
-    this.model.toJSON = () => {
-      const notebook = /** @type {any} */ (toJSON());
-      if (!this.isOurs) return notebook;
-      this.cells.forEach((cell, index) => {
-        if (!isCode(cell)) return;
-        const saved = notebook.cells[index];
-        saved.outputs = asSaved(saved.outputs);
-        const { outputs, trusted } = this.cardsOf(cell);
-        if (outputs.length && !saved.outputs.some(isCard)) {
-          saved.outputs.push(...outputs);
-          saved.metadata.trusted &&= trusted;
-        }
-      });
-      return notebook;
-    };
   }
 
   forgetKernel() {

@@ -1,5 +1,6 @@
 import { highlightPrompts } from "./highlight.js";
 import { Page } from "./page.js";
+import { saveReadably } from "./saving.js";
 
 /**
  * @param {typeof import("@jupyterlab/notebook")} lab
@@ -17,7 +18,9 @@ export function plugin({ INotebookTracker, NotebookActions }) {
     activate(_, tracker) {
       tracker.widgetAdded.connect((_, { context }) => {
         if (pages.has(context.model)) return;
-        pages.set(context.model, new Page(context));
+        const page = new Page(context);
+        pages.set(context.model, page);
+        saveReadably(page);
         highlightPrompts(context.model);
       });
       NotebookActions.executionScheduled.connect((_, { notebook, cell }) => {
