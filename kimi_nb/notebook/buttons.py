@@ -39,9 +39,9 @@ class Buttons:
                 self._closing.popleft().discard()
 
     def _offer(self, is_idle: bool) -> None:
-        if not output.in_kernel():
-            return
         page, is_live = self._page, self._conversation.history.is_live()
+        if not (output.in_kernel() and (self._panels or page.cards.any_waits)):
+            return
         for turn in [turn for turn, panel in self._panels.items() if not panel.is_open]:
             self.withdraw(turn)
         places = [page.here]

@@ -73,6 +73,11 @@ class Cards:
     def has(self, entry: Entry) -> bool:
         return entry.id in self._cards
 
+    @property
+    def any_waits(self) -> bool:
+        entries = (card.entry for card in self._cards.values())
+        return any(isinstance(entry, Turn) and not entry.finished for entry in entries)
+
     def refresh(self) -> bool:
         """True if any card was drawn anew since the last call."""
         for card in self._cards.values():

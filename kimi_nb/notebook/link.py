@@ -64,6 +64,10 @@ class Link:
             self.update("kimi_nb", {"data": {}, "metadata": {"kimi_nb": {"order": order}}})
         return self._clock
 
+    def is_heard_by(self, outline: Outline) -> bool:
+        """Whether the page had heard all that we have said."""
+        return outline.clock >= self._clock
+
     def ask(self, question: str, **details: Any) -> Any:
         """The answer comes as input, because a busy kernel reads nothing else."""
         assert self.outline

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, Protocol
 
@@ -54,6 +54,7 @@ class Page:
         self._open: list[_Open] = []
         self._held_any = False  # Whether the running cell had cards or turns before this run.
         self._last_request: Json = {}
+        self._taken: Outline | None = None
         self._history.cells += map(self.places.named, executions(shell).first_runs)
         if output.in_kernel():
             shell.display_formatter.mimebundle_formatter.for_type(Turn, self._bundle)
@@ -144,7 +145,7 @@ class Page:
 
     def _take(self, outline: Outline | None) -> None:
         self.link.outline = outline
-        if outline is None:
+        if outline is None or (outline == self._taken and self.link.is_heard_by(outline)):
             return
         is_new, live = self.places.is_new(outline), set(outline.widgets)
         self._close(lambda w: is_new or (w.since <= outline.clock and w.widget.id not in live))
@@ -152,6 +153,7 @@ class Page:
         self._withhold_unseen_calls(outline)
         if is_new:
             self.places.said_all()
+        self._taken = replace(outline, seen=[], missed=[])  # The page says those only once.
 
     def _withhold_unseen_calls(self, outline: Outline) -> None:
         """A request that left before a pause was drawn cannot approve it, and pauses again.

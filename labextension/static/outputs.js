@@ -38,6 +38,9 @@ export function keyOf(output) {
   return htmlOf(output).startsWith(CARD_START) ? "" : undefined;
 }
 
+/** @param {Output[]} outputs */
+export const keysOf = (outputs) => outputs.flatMap((output) => keyOf(output) ?? []);
+
 /** @param {Output} output */
 export const isCard = (output) => keyOf(output) !== undefined;
 
@@ -50,6 +53,30 @@ export const isOurs = (output) => isCard(output) || "widget" in Object(markOf(ou
  * @returns {string | undefined}
  */
 export const widgetOf = (output) => output.data?.[WIDGET_VIEW] && markOf(output).widget;
+
+/**
+ * @typedef {{id: string, keys: string[], widgets: string[]}} Summary
+ * @type {WeakMap<Cell, Summary | undefined>}
+ */
+const summaries = new WeakMap();
+
+/**
+ * Kept until the cell's outputs change, because each run needs that of every cell.
+ * @param {Cell} cell
+ * @returns {Summary}
+ */
+export function summaryOf(cell) {
+  const kept = summaries.get(cell);
+  if (kept) return kept;
+  if (!summaries.has(cell) && isCode(cell)) {
+    cell.outputs.changed.connect(() => summaries.set(cell, undefined));
+  }
+  const outputs = outputsOf(cell);
+  const widgets = outputs.flatMap((output) => widgetOf(output) ?? []);
+  const summary = { id: cell.id, keys: keysOf(outputs), widgets };
+  summaries.set(cell, summary);
+  return summary;
+}
 
 /**
  * What stands in for a widget that has no kernel.

@@ -5,9 +5,11 @@ import {
   isCard,
   isCode,
   keyOf,
+  keysOf,
   markOf,
   outputsOf,
   replaceOutputs,
+  summaryOf,
   widgetOf,
   withoutWidget,
 } from "./outputs.js";
@@ -83,7 +85,7 @@ export class Page {
 
   /** @param {string} id */
   cell(id) {
-    return this.cells.find((cell) => cell.id === id);
+    return this.cells.find((cell) => summaryOf(cell).id === id);
   }
 
   /**
@@ -94,14 +96,7 @@ export class Page {
   cardsOf(cell) {
     const outputs = outputsOf(cell).filter(isCard);
     const cleared = !outputs.length && this.runs.get(cell.id)?.cleared;
-    if (cleared) return cleared;
-    return {
-      outputs,
-      // Reading it copies the cell's metadata, which an outline has no need of.
-      get trusted() {
-        return cell.trusted;
-      },
-    };
+    return cleared || { outputs, trusted: cell.trusted };
   }
 
   /** @param {Cell} cell */
@@ -132,19 +127,16 @@ export class Page {
   }
 
   outline() {
-    const cells = this.cells;
-    const views = this.widgets.size
-      ? cells.flatMap(outputsOf).flatMap((o) => widgetOf(o) ?? [])
-      : [];
+    const summaries = this.cells.map(summaryOf);
     return {
       protocol: PROTOCOL,
       path: this.context.path,
       clock: this.clock,
-      cells: cells.map((cell) => [
-        cell.id,
-        ...this.cardsOf(cell).outputs.map((o) => keyOf(o) ?? ""),
+      cells: summaries.map(({ id, keys }) => [
+        id,
+        ...(keys.length ? keys : keysOf(this.runs.get(id)?.cleared.outputs ?? [])),
       ]),
-      widgets: views,
+      widgets: this.widgets.size ? summaries.flatMap(({ widgets }) => widgets) : [],
       seen: [...this.seen],
       missed: [...this.missed],
     };
@@ -279,7 +271,7 @@ export class Page {
   noteArrival(key, request) {
     const own = [...this.runs.values()].find((run) => run.request === request)?.cell;
     for (const cell of own && !own.isDisposed ? [own] : this.cells) {
-      if (outputsOf(cell).some((output) => keyOf(output) === key)) this.seen.push([cell.id, key]);
+      if (summaryOf(cell).keys.includes(key)) this.seen.push([cell.id, key]);
     }
   }
 
@@ -289,7 +281,8 @@ export class Page {
     const { key, widget } = markOf(fresh);
     if (widget) {
       this.widgets.delete(widget);
-      replaceOutputs(this.cells, (output) => (widgetOf(output) === widget ? fresh : undefined));
+      const showing = this.cells.filter((cell) => summaryOf(cell).widgets.includes(widget));
+      replaceOutputs(showing, (output) => (widgetOf(output) === widget ? fresh : undefined));
     } else if (key) {
       const isOlder = (/** @type {Output} */ o) => idOf(keyOf(o)) === idOf(key) && keyOf(o) !== key;
       replaceOutputs(this.cells, (output) => (isOlder(output) ? fresh : undefined));
