@@ -123,10 +123,10 @@ class History(Generic[T]):
         return change.label
 
     def forget(self, is_meant: Callable[[T], bool]) -> None:
+        meant = {turn for cell in self.cells for turn in cell.turns if is_meant(turn)}
         for cell in self.cells:
-            meant = set(filter(is_meant, cell.turns))
             cell.entries = [entry for entry in cell.entries if entry not in meant]
-            self._changes = [change for change in self._changes if change.added not in meant]
+        self._changes = [change for change in self._changes if change.added not in meant]
 
     def _continued_from(self, cell: Cell[T]) -> list[T]:
         """Turns that began here. The cell that went on with one must not keep it alive."""

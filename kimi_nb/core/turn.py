@@ -230,6 +230,11 @@ class Turn:
         """A copy of each body that was sent, retries included. A file does not keep them."""
         return [request.body() for request in self.sent]
 
+    def withhold(self) -> None:
+        """Nobody has seen the waiting calls, so going on must first pause for them."""
+        if self.pending:
+            self.rounds[-1].is_new = True
+
     def branch(self) -> Self:
         """A copy that can go on by itself."""
         return replace(

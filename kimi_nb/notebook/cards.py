@@ -43,11 +43,7 @@ class _Card:
 
     @property
     def key(self) -> str:
-        return f"{self.entry.id}.{self.revision}"
-
-
-def id_of(key: str) -> str:
-    return key.partition(".")[0]
+        return records.key_of(self.entry, self.revision)
 
 
 class Cards:
@@ -64,8 +60,8 @@ class Cards:
         if card is None:
             card = self._cards[entry.id] = _Card(entry, 1, self._state_of(entry), entry.id)
             self._read[card.key] = card
-        self._refresh(card)
-        return self._drawn(card, draft)
+        redrawn = self._refresh(card)
+        return redrawn if redrawn and not draft else self._drawn(card, draft)
 
     def display_id(self, entry: Entry) -> str:
         return self._cards[entry.id].display_id
@@ -154,16 +150,18 @@ class Cards:
     def _state_of(self, entry: Entry, moment: Moment = _AT_REST) -> object:
         return self._aside(entry), _progress(entry), moment
 
-    def _refresh(self, card: _Card) -> None:
+    def _refresh(self, card: _Card) -> Json | None:
+        """Returns the card's output, if it had to be drawn anew."""
         state = self._state_of(card.entry, card.moment)
         if state != card.state:
             card.state, card.revision = state, card.revision + 1
             self._read[card.key] = card
         elif card not in self._outdated:
-            return
+            return None
         self._outdated.discard(card)
-        self._has_drawn = True
-        self._link.update(card.display_id, self._drawn(card))
+        self._has_drawn, drawn = True, self._drawn(card)
+        self._link.update(card.display_id, drawn)
+        return drawn
 
     def _drawn(self, card: _Card, draft: Draft | None = None) -> Json:
         entry, aside = card.entry, self._aside(card.entry)

@@ -11,6 +11,7 @@ from ..api.default import default as kimi
 from ..api.diagnosis import Finding
 from ..core.errors import KimiError
 from ..core.text import brief, plural, suggestion
+from ..render.labels import count_of
 from ..system.secrets import redact
 from . import choices, flags, reports, syntax
 from .output import show
@@ -208,10 +209,7 @@ def _history(_: TurnRunner, option: str) -> None:
 @command("undo", "Take back the last turn, re-run, reset or load", "conversation.undo()")
 def _undo(runner: TurnRunner, _: str) -> None:
     done = kimi.current().undo()
-    turns = kimi.current().turns
-    simulated = sum(turn.simulated for turn in turns)
-    among = f", {simulated} simulated" if simulated else ""
-    show(f"Took back {done}. The conversation has {plural(len(turns), 'turn')}{among}{_below()}.")
+    show(f"Took back {done}. The conversation has {count_of(kimi.current().turns)}{_below()}.")
     runner.show_waiting()
 
 

@@ -163,7 +163,7 @@ class Page:
         for place in self.places.in_order:
             for turn in place.turns if place.changed_at > outline.clock else ():
                 if turn.id in place.drawn and self._conversation.tools.guarded(turn.pending):
-                    turn.rounds[-1].is_new = True
+                    turn.withhold()
 
     def _bring_back(self, place: Cell[Turn], back: list[Entry | Gap]) -> None:
         """An undo has returned these to their cell, whose re-run had cleared their cards."""

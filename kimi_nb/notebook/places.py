@@ -7,7 +7,8 @@ from ..api.turn import Turn
 from ..core.cells import Cell, Divider, Gap, home_name, homes
 from ..core.history import History
 from ..core.text import digest
-from .cards import Cards, Entry, id_of
+from ..storage.cards import id_of
+from .cards import Cards, Entry
 from .executions import Execution
 from .link import Link, NoAnswer, Outline
 
@@ -82,10 +83,9 @@ class Places:
         """The kernel has changed this cell, and the page hears of it now."""
         place.changed_at = self._link.tell(action, cell=place.id, **details)
 
-    def said_all(self) -> int:
+    def said_all(self) -> None:
         """Call after any word to the page. An outline with this clock has heard it."""
         self._last_word = self._link.tell()
-        return self._last_word
 
     def put(self, place: Place, **details: object) -> None:
         """Make the cell show its cards."""

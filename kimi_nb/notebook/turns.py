@@ -68,8 +68,8 @@ class TurnRunner:
 
     def approve(self, action: Action) -> None:
         turn = self.conversation.waiting_turn()
-        if turn.pending and not turn.sent and not self.page.cards.has(turn):
-            turn.rounds[-1].is_new = True  # Python loaded it, so nobody has seen its calls.
+        if not turn.sent and not self.page.cards.has(turn):  # Python loaded it.
+            turn.withhold()
         self.go_on(action)
 
     def show_divider(self) -> None:
@@ -126,8 +126,7 @@ class TurnRunner:
             pass  # The new panel says so.
         except (KimiError, Interrupted) as error:
             self.page.cards.follow(turn, Moment(problem=f"{error.problem} {reword(error.advice)}"))
-        if turn.pending:  # A command that was queued meanwhile must not approve these unseen.
-            turn.rounds[-1].is_new = True
+        turn.withhold()  # From a command that was queued meanwhile. The panel lifts it.
 
     def _drive(self, action: Action, delivery: _Delivery, by_button: bool = False) -> None:
         view = LiveView() if output.in_kernel() else TerminalView()

@@ -4,16 +4,13 @@ from ..core.cells import Aside, Divider, T
 from ..core.text import brief, digest, language_of, plural
 from . import html
 from .card import framed
-from .labels import Reword
+from .labels import Reword, count_of
 
 
 def divider_text(divider: Divider[T], reword: Reword) -> str:
     if not divider.file:
         return reword("Started a new conversation. conversation.undo() brings the old one back.")
-    simulated = sum(turn.simulated for turn in divider.turns)
-    among = f", {simulated:,} simulated" if simulated else ""
-    count = plural(len(divider.turns), "turn")
-    said = [f"Loaded {divider.file}. The conversation has {count}{among}."]
+    said = [f"Loaded {divider.file}. The conversation has {count_of(divider.turns)}."]
     if any(turn.stays_offline for turn in divider.turns):
         said.append("Simulated turns are not sent while live.")
     if divider.left_out:

@@ -1,7 +1,7 @@
 """Wording that the HTML and plain-text views share."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from ..core.cells import Aside
 from ..core.text import Say, as_object, brief, language_of, plural
@@ -54,6 +54,11 @@ def sources(turn: Turn, say: Say) -> list[str]:
     if turn.replayed:
         found.append(say("replayed", "回放"))
     return found
+
+
+def count_of(turns: Sequence[Turn]) -> str:
+    simulated = sum(turn.simulated for turn in turns)
+    return plural(len(turns), "turn") + (f", {simulated:,} simulated" if simulated else "")
 
 
 def why_aside(aside: Aside, say: Say) -> str:

@@ -58,7 +58,15 @@ class Record(Generic[T]):
 
     @property
     def key(self) -> str:
-        return f"{self.entry.id}.{self.revision}"
+        return key_of(self.entry, self.revision)
+
+
+def key_of(entry: T | Divider[T], revision: int) -> str:
+    return f"{entry.id}.{revision}"
+
+
+def id_of(key: str) -> str:
+    return key.partition(".")[0]
 
 
 def is_carried(divider: Divider[T]) -> bool:
