@@ -9,16 +9,13 @@ from itertools import count
 from playwright.sync_api import expect
 from support.service import calls, refuses, says
 
+from .cells import set_up
 from .test_page_walk import SEED, STEPS, shuffled_rounds
 
-SETUP = """%load_ext kimi_nb
-%config KimiMagics.base_url = "{url}"
-import kimi_nb, time
-
-@kimi_nb.tool(confirm=True)
+TOOLS = """@kimi_nb.tool(confirm=True)
 def pay(order: int, amount: int):
     print(order, amount, file=open("paid.txt", "a"))
-    return f"Paid {{amount}}."
+    return f"Paid {amount}."
 """
 DISTURBANCES = ["stay", "be_busy", "reload", "reopen", "cut_and_paste", "move", "duplicate"]
 CHOICES = ["leave", "edit", "edit_in_python", "edit_badly_first", "refuse", "answer"]
@@ -36,7 +33,7 @@ class Walk:
         self.log = lab.root / "paid.txt"
         self.log.write_text("")
         self.ran, self.told = [], {}  # For each order: its status, and words of its result.
-        self.book = lab.new(SETUP.format(url=service.url), height=3000)
+        self.book = lab.new(set_up(service, TOOLS), height=3000)
         self.book.run(0)
 
     @property

@@ -9,10 +9,9 @@ from playwright.sync_api import expect
 from support.kernel import wait_until
 from support.service import OPENING, Reply, Service, calls, chunk, ending, says
 
-SETUP = """%load_ext kimi_nb
-%config KimiMagics.base_url = "{url}"
-import kimi_nb, threading
-ran = []
+from .cells import set_up
+
+TOOLS = """ran = []
 
 @kimi_nb.tool(confirm=True)
 def pay(to: str):
@@ -26,9 +25,7 @@ RICH = 'From $5 to $9, and $x^2$.\n\n**注意：**明天有雨\n\n```python\nre.
 
 @pytest.fixture
 def book(lab, service):
-    notebook = lab.new(
-        SETUP.format(url=service.url), "%%kimi\nGo", "%kimi steps", "ran", height=2400
-    )
+    notebook = lab.new(set_up(service, TOOLS), "%%kimi\nGo", "%kimi steps", "ran", height=2400)
     notebook.run(0)
     yield notebook
     if not notebook.page.is_closed():

@@ -12,10 +12,9 @@ from support.service import OPENING, Reply, calls, chunk, ending, says
 
 from kimi_nb.cli import lessons
 
-SETUP = """%load_ext kimi_nb
-%config KimiMagics.base_url = "{url}"
-import kimi_nb, time
-ran = []
+from .cells import set_up
+
+TOOLS = """ran = []
 
 @kimi_nb.tool(confirm=True)
 def pay(amount: int):
@@ -27,7 +26,7 @@ def pay(amount: int):
 @pytest.fixture
 def new(lab, service):
     def new(*sources):
-        book = lab.new(SETUP.format(url=service.url), *sources, height=2000)
+        book = lab.new(set_up(service, TOOLS), *sources, height=2000)
         book.run(0)
         return book
 
@@ -307,7 +306,7 @@ def test_a_notebook_that_never_mentions_us_sends_nothing_more(lab):
 def test_other_front_ends(browser, service, tmp_path, options, prompts, way):
     with Lab(tmp_path, browser, **options) as lab:
         cells = ["%%kimi\nPay", "%%kimi\nB", "%%kimi\nC", "%kimi", "time.sleep(1)"]
-        book = lab.new(SETUP.format(url=service.url), *cells)
+        book = lab.new(set_up(service, TOOLS), *cells)
         service.will(calls(("pay", {"amount": 500})), says("Done."))
         book.run(0, 1)
         book.start(5)

@@ -13,9 +13,10 @@ from itertools import count
 import nbformat
 from support.service import OPENING, Reply, chunk, ending, refuses
 
+from .cells import set_up
+
 STEPS = int(os.environ.get("KIMI_WALK_STEPS", 0))
 SEED = int(os.environ.get("KIMI_WALK_SEED", 1))
-SETUP = '%load_ext kimi_nb\n%config KimiMagics.base_url = "{url}"\nimport kimi_nb'
 
 
 def shuffled_rounds(choose, actions, steps):
@@ -36,7 +37,7 @@ class Walk:
         )
         self.turns, self.sent, self.failing = {}, {}, False  # Both are by the answer.
         service.answer = self.answer
-        self.book = lab.new(SETUP.format(url=service.url), *(self.question() for _ in range(4)))
+        self.book = lab.new(set_up(service), *(self.question() for _ in range(4)))
         self.run_all()
 
     def answer(self, request):
