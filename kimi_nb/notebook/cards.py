@@ -52,7 +52,7 @@ class Cards:
         self._cards: dict[str, _Card] = {}
         self._read: dict[str, _Card | Fault] = {"": "missing"}  # By each key that was ever seen.
         self._outdated: set[_Card] = set()  # Some copy on the page has an older revision.
-        self._has_drawn = False
+        self._has_news = False
 
     def output(self, entry: Entry, draft: Draft | None = None) -> Json:
         """The card as it now is. Copies that are on the page already are brought up to it."""
@@ -74,12 +74,18 @@ class Cards:
         entries = (card.entry for card in self._cards.values())
         return any(isinstance(entry, Turn) and not entry.finished for entry in entries)
 
-    def refresh(self) -> bool:
-        """True if any card was drawn anew since the last call."""
+    def refresh(self, loads_can_wait: bool) -> bool:
+        """True if the page has news since the last call.
+
+        Under Run All a load's card, which is large, could change with each cell below it.
+        """
         for card in self._cards.values():
-            self._refresh(card)
-        has_drawn, self._has_drawn = self._has_drawn, False
-        return has_drawn
+            if loads_can_wait and _is_giving_up_turns(card.entry):
+                self._has_news |= self._state_of(card.entry) != card.state
+            else:
+                self._refresh(card)
+        has_news, self._has_news = self._has_news, False
+        return has_news
 
     def follow(self, turn: Turn, moment: Moment) -> None:
         """A turn goes on, and may have a card from its pause."""
@@ -159,7 +165,7 @@ class Cards:
         elif card not in self._outdated:
             return None
         self._outdated.discard(card)
-        self._has_drawn, drawn = True, self._drawn(card)
+        self._has_news, drawn = True, self._drawn(card)
         self._link.update(card.display_id, drawn)
         return drawn
 
@@ -169,7 +175,7 @@ class Cards:
             text, say = divider_text(entry, reword), language_of("")
         else:
             entry = _started(entry) if card.moment.running else entry
-            text, say = card_text(entry, draft, reword), labels.language(entry)
+            text, say = card_text(_as_shown(entry), draft, reword), labels.language(entry)
         data = {
             "text/plain": printable(f"{labels.why_aside(aside, say)}\n{text}" if aside else text),
             "text/html": _html(entry, draft, reword, aside, card.moment),
@@ -188,7 +194,7 @@ def _html(
     if isinstance(entry, Divider):
         return divider_html(entry, wording, aside, records.is_carried(entry))
     return card_html(
-        entry,
+        _as_shown(entry),
         draft,
         wording,
         aside=aside,
@@ -196,6 +202,10 @@ def _html(
         problem=moment.problem,
         has_record=True,
     )
+
+
+def _is_giving_up_turns(entry: Entry) -> bool:
+    return isinstance(entry, Divider) and entry.left_out > 0 and not entry.undone
 
 
 def _progress(entry: Entry) -> object:
@@ -206,6 +216,15 @@ def _progress(entry: Entry) -> object:
         return len(entry.rounds), entry.continued
     calls = [(call.status, call.edited) for call in entry.rounds[-1].calls]
     return len(entry.rounds), entry.continued, calls, entry.restored and bool(entry.pending)
+
+
+def _as_shown(turn: Turn) -> Turn:
+    """The calls of a turn that was taken back wait for nothing."""
+    if not (turn.undone and turn.pending):
+        return turn
+    twin = turn.branch()
+    twin.rounds[-1].skip()
+    return twin
 
 
 def _started(turn: Turn) -> Turn:

@@ -93,7 +93,7 @@ class Page:
             self._history.drop_earlier_run()
         run.replaces = False
         self.places.reserve(place)
-        self._refresh()
+        self._refresh(page_will_report=self.link.outline is not None)
         if self.link.outline and (place.entries or self._held_any):
             # Only the page has a card that we could not read.
             self.places.touch(place, "ended", restore=stays and not place.carded)
@@ -181,8 +181,8 @@ class Page:
             place.drawn.remove(other.id)
             self.cards.swap(entry, other)
 
-    def _refresh(self, is_idle: bool = False) -> None:
-        if self.cards.refresh():
+    def _refresh(self, is_idle: bool = False, page_will_report: bool = False) -> None:
+        if self.cards.refresh(loads_can_wait=page_will_report):
             self.places.said_all()
         self._close(lambda each: not each.widget.refresh())
         self.offer_panels(is_idle)

@@ -103,6 +103,15 @@ def _pause_html(turn: Turn, say: Say, reword: labels.Reword) -> str:
     return html.div(html.notice(reword(hint)), name="kimi-waiting")
 
 
+def _running_html(say: Say) -> str:
+    """A kernel that dies cannot take "running" back."""
+    caveat = say(
+        "If the kernel has stopped since, the running calls were cut off, and may have had effect.",
+        "如果内核在此之后停止过，运行中的调用已被中断，但可能已经产生了效果。",
+    )
+    return html.notice(caveat, html.GREY)
+
+
 def _footer_html(turn: Turn, say: Say) -> str:
     """It unfolds to the rest of what the turn sends, so that a card hides nothing."""
     body = html.quiet(say("Prompt", "提问")) + html.pre(turn.prompt)
@@ -144,6 +153,8 @@ def card_html(
     parts += [_round_html(r, say, is_json, running and r is turn.rounds[-1]) for r in turn.rounds]
     if draft:
         parts.append(_unfinished_html(draft, say))
+    if running:
+        parts.append(_running_html(say))
     if problem:
         parts.append(html.notice(problem, html.RED))
     if turn.pending and not aside:

@@ -49,6 +49,8 @@ export class Page {
   /** Until a notebook mentions us, nothing is sent for it. */
   isOurs = false;
   clock = 0;
+  /** Whether the kernel has spoken since the last report. */
+  hasNews = false;
   timer = 0;
 
   /** @param {import("@jupyterlab/docregistry").DocumentRegistry.IContext<import("@jupyterlab/notebook").INotebookModel>} context */
@@ -115,6 +117,7 @@ export class Page {
     const kernel = this.kernel;
     if (this.context.isDisposed || !kernel || kernel.status === "dead") return;
     const outline = this.outline();
+    this.hasNews = false;
     const request = { code: "# kimi_nb", silent: true, store_history: false, allow_stdin: false };
     const future = kernel.requestExecute(request, true, { kimi_nb_page: outline });
     const reply = await future.done.catch(() => undefined);
@@ -227,7 +230,7 @@ export class Page {
     const isMissed = status === "lost" || run.cell.isDisposed; // Moving a cell remakes it.
     if (isMissed) this.missed.push(id);
     if (status !== "ok") this.restore(id, run);
-    if (!this.runs.size && (this.seen.length || isMissed || status !== "ok")) this.report();
+    if (!this.runs.size && (this.hasNews || isMissed || status !== "ok")) this.report();
   }
 
   /**
@@ -308,6 +311,7 @@ export class Page {
       }
       return;
     }
+    this.hasNews = true;
     if (order.action !== "answer") return ACTIONS[order.action]?.(this, order);
     const text = JSON.stringify(QUESTIONS[order.question](this, order));
     for (let start = 0; start < text.length; start += PIECE_CHARS) {

@@ -150,6 +150,39 @@ def test_load_and_save_do_not_double_under_restart_and_run_all(lab, new, service
     book.close()
 
 
+def test_run_all_redraws_a_loads_card_once(new):
+    book = new("", *(f"%%kimi\n{prompt}" for prompt in "ABCDE"), "%kimi save once.json")
+    book.do("run-all-cells")
+    book.edit(1, "%kimi load once.json")
+    book.do("clear-all-cell-outputs")
+    book.js(
+        """window.redrawn = 0;
+        panel.sessionContext.iopubMessage.connect((_, { header, content }) => {
+            const isLoad = content.data?.["text/plain"]?.startsWith("Loaded");
+            if (isLoad && header.msg_type === "update_display_data") window.redrawn += 1;
+        })"""
+    )
+    book.do("run-all-cells")
+    expect(book.output(1)).to_contain_text("Left out 5 turns")
+    assert book.page.evaluate("window.redrawn") == 1
+    book.close()
+
+
+def test_a_kernel_that_dies_in_a_call_leaves_a_true_card(new, service):
+    crash = "import os\n@kimi_nb.tool(confirm=True)\ndef crash(): time.sleep(1); os._exit(1)"
+    book = new(crash, "%%kimi\nCrash", "%kimi continue")
+    service.will(calls(("crash", "")))
+    book.run(1, 2)
+    book.button("Run", 2).click()
+    book.page.locator(".jp-Dialog .jp-mod-accept").click()
+    expect(book.output(2)).to_contain_text("may have had effect")
+    book.until_idle()
+    book.run(0, 3)
+    assert "nterrupted" in service.results()[0]
+    expect(book.output(2)).not_to_contain_text("running")
+    book.close()
+
+
 def test_two_tabs_are_each_sent_their_own_cards(lab, new, service):
     book = new("%%kimi\nA", "%%kimi\nB")
     book.run(1)

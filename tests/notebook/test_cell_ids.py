@@ -128,7 +128,8 @@ def test_every_way_on_follows_the_panel(kernel, service, go_on):
     service.will(calls(*[("pay", {"amount": 500})] * 3))
     paused = kernel.run("%%kimi\nPay", "a")
     others = [("deny", "Own reason."), ("answer", "In cash.")]
-    for bad in ['{"amount": 5', "[5]", "", '{"amount": "five"}', '{"amount": 5, "x": 1}']:
+    misfits = ['{"amount": "five"}', '{"amount": 5, "x": 1}', '{"amount": 5, "amount": 500}']
+    for bad in ['{"amount": 5', "[5]", "", *misfits]:
         refused = kernel.press(paused, "resume", ("run", bad), *others)
         assert "The edit to pay" in str(refused.of_type("comm_msg"))
         assert "Nothing ran" in kernel.run(go_on).error
@@ -138,6 +139,13 @@ def test_every_way_on_follows_the_panel(kernel, service, go_on):
     assert kernel.ok("ran").text == "[5]" and '{"amount": 5}' in edited and "In cash." in typed
     assert denied.endswith("Own reason.\nShared reason.")
     assert "pay(amount=5)" in ran.updated and "isOver" in str(ran.of_type("comm_msg"))
+
+
+def test_the_calls_of_an_undone_turn_are_not_shown_as_waiting(kernel, service):
+    service.will(calls(("pay", {"amount": 500})))
+    assert "waiting" in kernel.run("%%kimi\nPay", "a").html
+    undone = kernel.ok("%kimi undo", "b").updated
+    assert "not run" in undone and "waiting" not in undone
 
 
 def test_a_denial_by_command_keeps_every_reason(kernel, service):
