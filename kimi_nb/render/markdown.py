@@ -35,7 +35,13 @@ def _language(token: Token) -> str:
 
 def _code_block(token: Token) -> str:
     source = highlighted(token.content.removesuffix("\n"), _language(token))
-    return f'<pre style="{html.PRE};white-space:pre;max-height:36em">\n{source}</pre>'
+    caption = html.div(html.quiet(token.info)) if len(token.info.split()) > 1 else ""
+    return f'{caption}<pre style="{html.PRE};white-space:pre;max-height:36em">\n{source}</pre>'
+
+
+def _definition(token: Token) -> str:
+    """A list of sources is often written as definitions that no link uses."""
+    return html.div(html.quiet("[{label}]: {url} {title}".format_map(token.meta).strip()))
 
 
 _RENDERERS: dict[str, Callable[[Token], str]] = {
@@ -43,6 +49,7 @@ _RENDERERS: dict[str, Callable[[Token], str]] = {
     "code_inline": lambda token: html.code(token.content),
     "fence": _code_block,
     "code_block": _code_block,
+    "definition": _definition,
     "math_inline": _math,
     "math_inline_double": _math,
     "math_block": _math,

@@ -33,6 +33,7 @@ PIECES = [
         '[a](http://x "t")',
         "[a]: b",
     ),
+    *("[a]: http://x '<b>$'", "```a <b>$"),
     *("```", "```mermaid", "`", "$", "$$", r"\(", r"\)", r"\[", r"\]", "\\", r"\href{a}{b}"),
     *(r"\style{a}", r"\begin{a}", "\n", "\n\n", "|a|\n|-|\n", "> ", "- ", "# ", "**", "雨", "\x00"),
 ]
@@ -111,6 +112,20 @@ def test_markdown_that_others_get_wrong():
     assert Audit(code).text.strip() == 're.compile(r"\\(")' and '<span style="color:' in code
     assert "<td" in render("|a|b|\n|-|-|\n|1|2|")
     assert Audit(render("> " * 50 + "deep")).text.strip().endswith("deep")
+
+
+@pytest.mark.parametrize(
+    ("source", "shown"),
+    [
+        ("| a | b |\n|-|-|\n| int | None | 默认 |\n| short |", "None | 默认"),
+        ("> a | b\n> -|-\n> 1|2|3|", "2|3"),
+        ("|a|\n|-|\n|b|c \\| d|", "b|c | d"),
+        ("Sources:\n\n[1]: https://a.example 'Title'", "[1]: https://a.example Title"),
+        ('```python title="<a>.py"\npass\n```', 'python title="<a>.py"'),
+    ],
+)
+def test_text_that_markdown_usually_drops_is_shown(source, shown):
+    assert shown in Audit(render(source)).text
 
 
 def test_a_card_holds_only_its_own_turn_and_never_varies(service):
