@@ -86,10 +86,12 @@ class Walk:
             cell = {"cell_type": "code", "source": "%%kimi\nprobe"}
             self.book.js(change.format("insertCell(args[0], args[1])"), index, cell)
             asked = len(self.service.requests)
-            self.book.run(index)
-            [request] = self.service.requests[asked:]
+            runs = 1 if asked % 5 else 2
+            self.book.run(*[index] * runs)  # An unchanged page takes a shorter way.
             self.book.js(change.format("deleteCell(args[0])"), index)
-            self.assert_sent(request.messages[:-1], self.book.cells[:index])
+            assert len(self.service.requests) == asked + runs
+            for request in self.service.requests[asked:]:
+                self.assert_sent(request.messages[:-1], self.book.cells[:index])
 
     def run_and_check(self, index, source=None):
         known = set(self.turns)
