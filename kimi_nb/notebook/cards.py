@@ -15,7 +15,7 @@ from ..render.divider import divider_html, divider_text
 from ..render.plain import card_text
 from ..storage import cards as records
 from ..system.secrets import printable
-from ..tools.running import INTERRUPTED
+from ..tools.running import INTERRUPTED, with_edit
 from .link import Link, NoAnswer
 from .wording import reword
 
@@ -232,5 +232,5 @@ def _started(turn: Turn) -> Turn:
     twin = turn.branch()
     twin.id = turn.id
     for call in twin.pending:
-        call.settle("interrupted", INTERRUPTED)
+        call.settle("interrupted", with_edit(call, INTERRUPTED))
     return twin

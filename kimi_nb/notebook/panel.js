@@ -89,6 +89,9 @@ function render({ model, el }) {
   const me = { view: Math.random(), count: 0 };
   const root = add(el, "div", { className: "kimi-approval", role: "group" });
   root.dataset.lmSuppressShortcuts = "true"; // Or Lab would take keys for its own commands.
+  root.onkeydown = ({ key, isComposing }) => {
+    if (key === "Escape" && !isComposing) cell()?.focus({ preventScroll: true });
+  };
   const title = add(root, "div", { className: "kimi-pause" });
   const rows = first.rows.map((row) => addRow(root, row, first.actions, () => send()));
   const bar = add(root, "div", { className: "kimi-bar" });

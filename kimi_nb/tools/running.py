@@ -222,11 +222,16 @@ class CallRunner:
 
     def _settle(self, call: Call, result: _Result) -> None:
         text = shorten(result.text, self._limit)
-        if call.edited is not None:
-            text = f"The user changed the arguments to {call.edited}. With those:\n{text}"
         call.cut, call.found = len(result.text) > self._limit, list(result.found)
         call.traceback = call.admit(shorten(result.traceback, self._limit))
-        call.settle(result.status, text)
+        call.settle(result.status, with_edit(call, text))
+
+
+def with_edit(call: Call, result: str) -> str:
+    """The model would otherwise take the result for that of its own arguments."""
+    if call.edited is None:
+        return result
+    return f"The user changed the arguments to {call.edited}. With those:\n{result}"
 
 
 def _raised(error: BaseException) -> _Result:

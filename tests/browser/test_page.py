@@ -169,16 +169,17 @@ def test_run_all_redraws_a_loads_card_once(new):
 
 
 def test_a_kernel_that_dies_in_a_call_leaves_a_true_card(new, service):
-    crash = "import os\n@kimi_nb.tool(confirm=True)\ndef crash(): time.sleep(1); os._exit(1)"
+    crash = "import os\n@kimi_nb.tool(confirm=True)\ndef crash(n: int): time.sleep(1); os._exit(1)"
     book = new(crash, "%%kimi\nCrash", "%kimi continue")
-    service.will(calls(("crash", "")))
+    service.will(calls(("crash", {"n": 1})))
     book.run(1, 2)
+    book.cell(2).locator("textarea").fill('{"n": 2}')
     book.button("Run", 2).click()
     book.page.locator(".jp-Dialog .jp-mod-accept").click()
     expect(book.output(2)).to_contain_text("may have had effect")
     book.until_idle()
     book.run(0, 3)
-    assert "nterrupted" in service.results()[0]
+    assert '{"n": 2}. With those:\nInterrupted' in service.results()[0]
     expect(book.output(2)).not_to_contain_text("running")
     book.close()
 
