@@ -37,6 +37,10 @@ class Divider(Generic[T]):
     id: str = field(default_factory=lambda: uuid4().hex)
     undone: bool = False
     misshown: bool = False  # As for a turn.
+    order: list[str] = field(default_factory=list)  # The file's cells, those left out included.
+
+    def __post_init__(self) -> None:
+        self.order = self.order or list(dict.fromkeys(map(home_name, self.turns)))
 
     def leave_out(self, turns: list[T]) -> None:
         gone = set(turns)
@@ -107,17 +111,20 @@ def view_of(cells: Sequence[Cell[T]], count: int, is_inside: bool = False) -> Vi
     view: View[T] = View()
     turns: dict[str, T] = {}  # One that is shown twice keeps its first place.
     lent: dict[Cell[T], list[T]] = {}
+    strays: dict[Cell[T], list[T]] = {}
     for index, cell in enumerate(cells[:count]):
+        is_left = not (is_inside and index == count - 1)
         if cell in lent and not cell.turns:
             turns |= {turn.id: turn for turn in lent[cell]}
         for entry in cell.entries:
             if entry.undone:
                 continue
             if isinstance(entry, Divider):
-                view, lent = View(system=entry.system, divider=entry), {}
-                if entry is cell.entries[-1] and not (is_inside and index == count - 1):
-                    lent = homes(entry.turns, cells[index + 1 :])
-                away = {turn for own in lent.values() for turn in own}
+                view, lent, strays = View(system=entry.system, divider=entry), {}, {}
+                if entry.turns and entry is cell.entries[-1] and is_left:
+                    named = _by_name(cells[index + 1 :])
+                    lent, strays = _grouped(entry.turns, named), _strays(entry, named)
+                away = {turn for own in (*lent.values(), *strays.values()) for turn in own}
                 turns = {t.id: t for t in entry.turns if t not in away}
             elif isinstance(entry, Gap):
                 view.gaps.append(entry)
@@ -125,6 +132,8 @@ def view_of(cells: Sequence[Cell[T]], count: int, is_inside: bool = False) -> Vi
                 while entry.replaces in turns:
                     turns.popitem()
                 turns[entry.id] = entry
+        if cell in strays and is_left:
+            turns |= {turn.id: turn for turn in strays[cell]}
     view.turns = list(turns.values())
     return view
 
@@ -135,13 +144,30 @@ def homes(loaded: Sequence[T], below: Sequence[Cell[T]]) -> dict[Cell[T], list[T
     Each stands at its cell until that asks again. Otherwise a notebook that loads at the top
     and saves at the bottom would double its turns at each run.
     """
-    if not loaded:
-        return {}
-    cells = {turn.origin: cell for cell in reversed(below) for turn in cell.turns}
-    cells |= {name: cell for cell in below for name in (*cell.former_origins, cell.origin)}
+    return _grouped(loaded, _by_name(below)) if loaded else {}
+
+
+def _strays(divider: Divider[T], named: dict[str, Cell[T]]) -> dict[Cell[T], list[T]]:
+    """Loaded turns whose own cell is gone. Each stays behind the cell that it followed."""
+    leaders: dict[str, Cell[T]] = {}
+    leader = None
+    for name in divider.order:
+        if name in named:
+            leader = named[name]
+        elif leader:
+            leaders[name] = leader
+    return _grouped(divider.turns, leaders)
+
+
+def _by_name(cells: Sequence[Cell[T]]) -> dict[str, Cell[T]]:
+    by_turns = {turn.origin: cell for cell in reversed(cells) for turn in cell.turns}
+    return by_turns | {name: cell for cell in cells for name in (*cell.former_origins, cell.origin)}
+
+
+def _grouped(turns: Sequence[T], named: dict[str, Cell[T]]) -> dict[Cell[T], list[T]]:
     found = defaultdict(list)
-    for turn in loaded:
-        if cell := cells.get(home_name(turn)):
+    for turn in turns:
+        if cell := named.get(home_name(turn)):
             found[cell].append(turn)
     return found
 

@@ -120,7 +120,7 @@ class History(Generic[T]):
         self._changes.pop()  # Last, so that an interrupt cannot lose the replaced turns.
         if change.replaced:
             self.on_return(change.cell, change.replaced)
-        return change.label
+        return change.label + (", so the loaded one counts again" if change.taken_over else "")
 
     def forget(self, is_meant: Callable[[T], bool]) -> None:
         meant = {turn for cell in self.cells for turn in cell.turns if is_meant(turn)}
@@ -152,7 +152,7 @@ class History(Generic[T]):
         cell = run.cell
         if not (added and self._changes and self._changes[-1].added is added):
             replaced = cell.entries if run.replaces else []
-            if replaced and not label.startswith("the re-run"):
+            if (replaced or taken_over) and not label.startswith("the re-run"):
                 label = f"the re-run of {label}"
             retired = self._continued_from(cell) if run.replaces else []
             change = _Change(label, cell, replaced, added, skipped, taken_over, retired)

@@ -40,6 +40,7 @@ class _Divider(BaseModel, defer_build=True):
     left_out: int
     system: LoadedSystem | None
     turns: list[_Placed] | None  # None if they are past the limit.
+    order: list[str] = []
 
 
 class _Record(BaseModel, defer_build=True):
@@ -84,6 +85,8 @@ def written(record: Record[T]) -> Json:
     if isinstance(entry, Divider):
         turns = list(map(_placed, entry.turns)) if is_carried(entry) else None
         held = {name: getattr(entry, name) for name in _Divider.model_fields} | {"turns": turns}
+        if not (turns and entry.left_out):
+            del held["order"]  # It follows from the turns.
     else:
         held = _placed(entry)
     document = {
@@ -127,7 +130,7 @@ def read(text: object, kind: type[T], settings: Settings) -> Record[T] | Fault:
             return "too large"
         else:
             turns = [_turn(each, kind, settings) for each in held.turns]
-            entry = Divider(turns, held.system, held.file, held.left_out, held.id)
+            entry = Divider(turns, held.system, held.file, held.left_out, held.id, order=held.order)
         entry.undone = record.aside in ("undone", "replaced")
         result = Record(entry, record.revision, record.aside, record.passing)
         to_json(document)  # Half a surrogate pair could be neither sent nor saved.

@@ -150,6 +150,24 @@ def test_load_and_save_do_not_double_under_restart_and_run_all(lab, new, service
     book.close()
 
 
+def test_a_loaded_turn_whose_cell_is_gone_keeps_its_place(new, service):
+    book = new("", *(f"%%kimi\n{prompt}" for prompt in "ABCD"), "%kimi save gone.json")
+    book.do("run-all-cells")
+    book.edit(1, "%kimi load gone.json")
+    book.do("delete-cell", 3)
+    for _ in range(2):
+        book.do("run-all-cells")
+        assert service.prompts() == list("ABCD") and len(service.requests[-3].messages) == 1
+    book.restart()
+    book.run(0, 4)
+    assert service.prompts() == list("ABCD")
+    book.do("clear-all-cell-outputs")
+    book.do("run-all-cells")
+    book.run(5, source="%kimi undo")
+    expect(book.output(5)).to_contain_text("the re-run of turn 4, so the loaded one counts again")
+    book.close()
+
+
 def test_run_all_redraws_a_loads_card_once(new):
     book = new("", *(f"%%kimi\n{prompt}" for prompt in "ABCDE"), "%kimi save once.json")
     book.do("run-all-cells")
