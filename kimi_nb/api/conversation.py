@@ -308,6 +308,7 @@ class Conversation:
             )
         context = self._context_before(turn, self.history.view())
         for round in turn.rounds[-1:]:
+            round.refuse_if_changing()
             for call in round.pending:
                 if fault := self.tools.edit_fault(call):
                     raise KimiError(f"{fault} Nothing ran.", "Mend it, and go on.")
@@ -320,6 +321,7 @@ class Conversation:
         if not turn.pending:
             raise KimiError("No call is waiting.", "conversation.resume() finishes the turn.")
         context = self._context_before(turn, self.history.view())
+        turn.rounds[-1].refuse_if_changing()
         turn.rounds[-1].deny(reason)
         return self._take_up(turn, context, on_event, turn.stepping)
 

@@ -50,6 +50,7 @@ class History(Generic[T]):
         self.log = RequestLog()
         self.lock = TurnLock()
         self.is_live = is_live
+        self.before_reading: Callable[[], None] = lambda: None  # May bring the cells up to date.
         # Told of what an undo has put back into a cell.
         self.on_return: Callable[[Cell[T], list[T | Divider[T] | Gap]], None] = lambda *_: None
         self.first_cache_key = uuid4().hex
@@ -63,6 +64,7 @@ class History(Generic[T]):
         return view
 
     def whole_view(self) -> View[T]:
+        self.before_reading()
         cells, run = self.cells, self.run
         if run.cell not in cells:
             return view_of(cells, len(cells))
@@ -70,6 +72,7 @@ class History(Generic[T]):
         return view_of(cells, above) if run.replaces else view_of(cells, above + 1, is_inside=True)
 
     def cells_below(self) -> list[Cell[T]]:
+        self.before_reading()
         cells, here = self.cells, self.run.cell
         return cells[cells.index(here) + 1 :] if here in cells else []
 

@@ -105,6 +105,7 @@ class Round:
     calls: list[Call]
     is_new: bool = False  # It has had no chance to pause yet, so going on does not approve it.
     reason: str = ""  # What the user has typed as the reason for any denial.
+    is_changing: bool = False  # The user has picked or typed something that has yet to arrive.
 
     @classmethod
     def of(cls, message: Json, admit: Admit) -> "Round":
@@ -123,6 +124,13 @@ class Round:
     @property
     def pending(self) -> list[Call]:
         return [call for call in self.calls if call.status == "pending"]
+
+    def refuse_if_changing(self) -> None:
+        if self.is_changing:
+            raise KimiError(
+                "The panel was changed after this cell was started, so the cell did nothing.",
+                "Use the panel, or run this cell again.",
+            )
 
     def follow_choices(self) -> None:
         """Settle the calls that the user chose not to run."""

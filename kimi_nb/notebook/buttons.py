@@ -26,13 +26,12 @@ class Buttons:
         self, shell: Any, page: Page, conversation: Conversation, go_on: Callable[[Any], None]
     ) -> None:
         self._shell, self._page, self._conversation, self._go_on = shell, page, conversation, go_on
-        self._panels: dict[Turn, Panel] = {}
         self._closing: deque[Panel] = deque()
         self._is_clicked = False
         page.offer_panels = self._offer
 
     def withdraw(self, turn: Turn) -> None:
-        if panel := self._panels.pop(turn, None):
+        if panel := self._page.panels.pop(turn, None):
             panel.close()
             self._closing.append(panel)
             if len(self._closing) > _CLOSING_KEPT:  # Its view went without a word.
@@ -40,9 +39,9 @@ class Buttons:
 
     def _offer(self, is_idle: bool) -> None:
         page, is_live = self._page, self._conversation.history.is_live()
-        if not (output.in_kernel() and (self._panels or page.cards.any_waits)):
+        if not (output.in_kernel() and (page.panels or page.cards.any_waits)):
             return
-        for turn in [turn for turn, panel in self._panels.items() if not panel.is_open]:
+        for turn in [turn for turn, panel in page.panels.items() if not panel.is_open]:
             self.withdraw(turn)
         places = [page.here]
         if page.link.outline:  # A turn that is shown twice gets its panel here, or else lowest.
@@ -52,7 +51,7 @@ class Buttons:
                 can_run = not (turn.finished or turn.restored or (turn.stays_offline and is_live))
                 if not can_run:
                     self.withdraw(turn)
-                elif turn.pending and turn.id in place.drawn and turn not in self._panels:
+                elif turn.pending and turn.id in place.drawn and turn not in page.panels:
                     if is_idle:  # A reloaded cell may be untrusted, and then shows no widget.
                         page.places.put(place)
                     self._open(turn, place)
@@ -60,9 +59,7 @@ class Buttons:
     def _open(self, turn: Turn, place: Place) -> None:
         page = self._page
         clicked = partial(self._clicked, place, self._shell.get_parent(), page.link.outline)
-        panel = self._panels[turn] = Panel(
-            turn, self._conversation.tools, clicked, self._is_clicked
-        )
+        panel = page.panels[turn] = Panel(turn, self._conversation.tools, clicked, self._is_clicked)
         if page.link.outline:
             page.link.tell("add", cell=place.id, output=panel.output())
         else:

@@ -2,7 +2,7 @@
 
 import json
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 from uuid import uuid4
 
@@ -10,7 +10,7 @@ from ..core.errors import KimiError
 from ..core.messages import Json
 from ..core.text import rejoined
 
-PROTOCOL = 1
+PROTOCOL = 2
 PATIENCE_SECONDS = 20
 
 
@@ -29,13 +29,18 @@ class Outline:
     widgets: list[str]
     seen: list[list[str]]  # A cell's id and a key, for each card that has arrived lately.
     missed: list[str]  # Cells that lost touch with their run.
+    serial: int = field(compare=False)
+    may_wait: bool = field(compare=False)  # The kernel was busy, so it can be old when it is read.
 
     @classmethod
     def of(cls, request: Json) -> "Outline | None":
-        sent = dict(request.get("metadata", {}).get("kimi_nb_page", {}))
-        if sent.pop("protocol", None) != PROTOCOL:
-            return None
-        return cls(page=request["header"]["session"], **sent)
+        sent = request.get("metadata", {}).get("kimi_nb_page", {})
+        is_ours = sent.get("protocol") == PROTOCOL
+        return cls.read(request["header"]["session"], sent) if is_ours else None
+
+    @classmethod
+    def read(cls, page: str, sent: Json) -> "Outline":
+        return cls(page, **{name: value for name, value in sent.items() if name != "protocol"})
 
 
 def replace_output(shell: Any, display_id: str, output: Json) -> None:

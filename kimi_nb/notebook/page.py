@@ -1,9 +1,11 @@
 """Keeping a conversation and its notebook in step, from one run of a cell to the next."""
 
+import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cache
+from threading import get_ident
 from typing import Any, Protocol
 
 from IPython.core.displaypub import CapturingDisplayPublisher
@@ -14,6 +16,7 @@ from ..api.default import default
 from ..api.turn import Turn
 from ..core.cells import Cell, Gap
 from ..core.draft import Draft
+from ..core.errors import KimiError
 from ..core.history import Run
 from ..core.messages import Json
 from ..core.text import brief
@@ -21,8 +24,11 @@ from ..render import html, labels
 from . import output
 from .cards import Cards, Entry
 from .executions import Execution, executions
-from .link import Link, Outline
+from .link import Link, NoAnswer, Outline
+from .panel import Panel
 from .places import Place, Places
+
+_FRESH_SECONDS = 0.25  # Run All of quick cells should not wait for the page at each.
 
 
 class Widget(Protocol):
@@ -49,12 +55,16 @@ class Page:
         self.link = Link(shell)
         self.cards = Cards(self.link, default.state)
         self.places = Places(self._history, self.link, self.cards)
+        self.panels: dict[Turn, Panel] = {}
         self.offer_panels: Callable[[bool], None] = lambda is_idle: None
         self._history.on_return = self._bring_back
+        self._history.before_reading = self._look_again
         self._open: list[_Open] = []
         self._held_any = False  # Whether the running cell had cards or turns before this run.
         self._last_request: Json = {}
         self._taken: Outline | None = None
+        self._seen_at = float("-inf")  # What was taken is no older than this.
+        self._may_look: int | None = None  # The thread of a running cell that has not looked yet.
         self._history.cells += map(self.places.named, executions(shell).first_runs)
         if output.in_kernel():
             shell.display_formatter.mimebundle_formatter.for_type(Turn, self._bundle)
@@ -77,15 +87,21 @@ class Page:
 
     def before(self, execution: Execution) -> None:
         self._last_request = execution.request
-        self._take(Outline.of(execution.request))
+        self._may_look = None
+        outline = Outline.of(execution.request)
+        self._hear(outline)
         place = self.places.enter(execution)
         self._history.run = Run(place, replaces=place.id is not None)
         self._held_any = bool(place.entries)
         if place.id:
             self._close(lambda each: each.place is place)
+        if outline and place.id:
+            self._may_look = get_ident()
+            if not outline.may_wait:
+                self._seen_at = time.monotonic()
 
     def after(self, execution: Execution) -> None:
-        run, place = self._history.run, self.here
+        run, place, self._may_look = self._history.run, self.here, None
         stays = run.replaces and (execution.failed or run.asked)
         if stays:
             self.keep_earlier_run()
@@ -101,7 +117,7 @@ class Page:
     def between(self, request: Json) -> None:
         """The page has changed, or has just been loaded."""
         if outline := Outline.of(request):
-            self._take(outline)
+            self._hear(outline)
             self._refresh(is_idle=True)
             self._shell.set_parent(self._last_request)  # Where a thread's prints still belong.
 
@@ -143,16 +159,41 @@ class Page:
             self._history.run = run
             self.places.touch(place)
 
-    def _take(self, outline: Outline | None) -> None:
-        self.link.outline = outline
-        if outline is None or (outline == self._taken and self.link.is_heard_by(outline)):
+    def _hear(self, outline: Outline | None) -> None:
+        """That of a request, which may have been overtaken while it waited."""
+        self.link.outline, taken = outline, self._taken
+        if outline is None:
             return
-        is_new, live = self.places.is_new(outline), set(outline.widgets)
-        self._close(lambda w: is_new or (w.since <= outline.clock and w.widget.id not in live))
-        self.places.take(outline)
-        self._withhold_unseen_calls(outline)
-        if is_new:
-            self.places.said_all()
+        if taken and taken.page == outline.page and taken.serial > outline.serial:
+            self._take(replace(taken, seen=outline.seen, missed=outline.missed))
+        else:
+            self._take(outline)
+        if not self.link.is_heard_by(outline):
+            self._withhold_unseen_calls(outline)
+
+    def _look_again(self) -> None:
+        """The user can change the page, or a panel, while a cell waits for its turn."""
+        if self._may_look != get_ident():
+            return
+        self._may_look = None
+        assert self._taken
+        if self.panels or time.monotonic() - self._seen_at > _FRESH_SECONDS:
+            with suppress(NoAnswer):
+                present = self.link.ask("present")
+                self._take(Outline.read(self._taken.page, present["outline"]), self.here)
+                self._seen_at = time.monotonic()
+                for panel in self.panels.values():
+                    panel.compare(present["edits"].get(panel.id))
+        if all(row[0] != self.here.id for row in self._taken.cells):
+            raise KimiError("This cell was deleted before its turn came, so it has no place.")
+
+    def _take(self, outline: Outline, running: Place | None = None) -> None:
+        if outline != self._taken or not self.link.is_heard_by(outline):
+            is_new, live = self.places.is_new(outline), set(outline.widgets)
+            self._close(lambda w: is_new or (w.since <= outline.clock and w.widget.id not in live))
+            self.places.take(outline, running)
+            if is_new:
+                self.places.said_all()
         self._taken = replace(outline, seen=[], missed=[])  # The page says those only once.
 
     def _withhold_unseen_calls(self, outline: Outline) -> None:

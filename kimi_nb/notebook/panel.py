@@ -65,6 +65,10 @@ class Panel:
             self._widget.content = self._content()
         return self.is_open and waits
 
+    def compare(self, last_sent: Json | None) -> None:
+        """What a view sends while the kernel is busy waits behind the cells that are queued."""
+        self._round.is_changing = bool(last_sent) and last_sent != self._last_heard
+
     def refuse(self, reason: str) -> None:
         self._refusal, self._was_pressed = reason, False
         self.refresh()
@@ -73,7 +77,7 @@ class Panel:
         """A click may still be on its way, so the widget lasts until a view says that none is."""
         if not self.is_open:
             return
-        self.is_open = False
+        self.is_open = self._round.is_changing = False
         if self._is_drawn:
             self._widget.send({"isOver": True})
         else:
@@ -96,7 +100,7 @@ class Panel:
 
     def _follow(self, screen: Json) -> None:
         self._last_heard, self._faults, self._refusal = screen["from"], {}, ""
-        self._round.reason = screen["reason"]
+        self._round.reason, self._round.is_changing = screen["reason"], False
         for call, row in zip(self._calls, screen["rows"], strict=True):
             if call.status == "pending":
                 _choose(call, Choice(row["action"], row["text"]))

@@ -92,7 +92,7 @@ class Places:
         place.arrived |= place.drawn
         self.touch(place, "put", outputs=list(map(self._cards.output, place.carded)), **details)
 
-    def take(self, outline: Outline) -> None:
+    def take(self, outline: Outline, running: Place | None) -> None:
         """The page is the conversation, wherever it has heard what the kernel did."""
         is_new, name = self.is_new(outline), PurePosixPath(outline.path).name
         self._pages.add(outline.page)
@@ -103,35 +103,36 @@ class Places:
         self._missed.update(outline.missed)
         listed = {self.named(cell_id): keys for cell_id, *keys in outline.cells}
         self._cards.fetch({key for keys in listed.values() for key in keys})
-        order, caught_up = self._catch_up(outline, listed, is_new)
+        order, settled = self._catch_up(outline, listed, is_new, running)
         is_fresh = is_new or outline.clock >= self._last_word
         for number, (place, keys) in enumerate(listed.items(), 1):
             if place.path != outline.path:
                 place.path = outline.path
                 place.rename(f"{name}#{place.id}")
-            if place not in caught_up and (is_new or place.changed_at <= outline.clock):
+            if place not in settled and (is_new or place.changed_at <= outline.clock):
                 _hold(place, [self._cards.entry(key, number, is_fresh) for key in keys])
         # A console's cells are on no page.
         elsewhere = [place for place in self.in_order if place.path is None and place.entries]
         self._history.cells = [*order, *elsewhere]
 
     def _catch_up(
-        self, outline: Outline, listed: dict[Place, list[str]], is_new: bool
-    ) -> tuple[list[Place], set[Place]]:
+        self, outline: Outline, listed: dict[Place, list[str]], is_new: bool, running: Place | None
+    ) -> tuple[list[Place], set[Place | None]]:
         """Give the page the cards that it lost to a reload, or by moving a running cell."""
         order = list(listed)
         if not (is_new or self._missed):
-            return order, set()
+            return order, {running}
         behind = [
             place
             for place, keys in listed.items()
             if (is_new or place.id in self._missed)
+            and place is not running
             and place.path == outline.path
             and place.source is not None
             and place.carded
             and [entry.id for entry in place.carded] != list(map(id_of, keys))
         ]
-        self._missed -= {place.id for place in listed}
+        self._missed -= {place.id for place in listed if place is not running}
         # A card that the page once had was thrown away with the edit that made it.
         sources = self._sources([place for place in behind if not _has_unseen(place)])
         behind = [p for p in behind if _has_unseen(p) or sources.get(p.id) == p.source]
@@ -143,7 +144,7 @@ class Places:
                 self.put(place, source=place.source, below=above and above.id)
                 order.insert(order.index(above) + 1 if above else 0, place)
             above = place if place in order else above
-        return order, set(behind)
+        return order, {running, *behind}
 
     def _sources(self, places: list[Place]) -> dict[str | None, str]:
         try:

@@ -55,7 +55,9 @@ def save(saved: Saved[T], path: files.StrPath) -> Path | None:
         "turns": [stored(turn) for turn in saved.turns],
     }
     text = to_json(document, indent=1, inf_nan_mode="null").decode() + "\n"
-    return write_keeping(files.locate(path), text, _contents, "a saved conversation that this version can write over")
+    return write_keeping(
+        files.locate(path), text, _contents, "a conversation in a form that save writes"
+    )
 
 
 def _contents(data: bytes) -> Contents | None:

@@ -24,6 +24,8 @@ function readable(output) {
 
 /** @type {Record<string, (page: Page, order: any) => unknown>} */
 export const QUESTIONS = {
+  present: (page) => ({ outline: page.outline(), edits: Object.fromEntries(page.edits) }),
+
   records(page, { keys }) {
     const wanted = new Set(keys);
     const found = new Map();

@@ -22,7 +22,7 @@ import {
  * @typedef {{cell: Cell, request: string, cleared: Cards, hasStarted: boolean}} Run
  */
 
-const PROTOCOL = 1;
+const PROTOCOL = 2;
 const MENTION = /kimi/;
 const REPORT_DELAY_MS = 30;
 const PIECE_CHARS = 1_000_000; // The server hangs up on a message past 10 MB.
@@ -38,6 +38,8 @@ export class Page {
   routes = new Map();
   /** @type {Set<string>} Ours that the present kernel has opened. */
   widgets = new Set();
+  /** @type {Map<string, unknown>} What each panel last said of itself. */
+  edits = new Map();
   /** @type {string[][]} */
   seen = [];
   /** @type {string[]} */
@@ -49,6 +51,7 @@ export class Page {
   /** Until a notebook mentions us, nothing is sent for it. */
   isOurs = false;
   clock = 0;
+  serial = 0;
   /** Whether the kernel has spoken since the last report. */
   hasNews = false;
   timer = 0;
@@ -135,6 +138,8 @@ export class Page {
       protocol: PROTOCOL,
       path: this.context.path,
       clock: this.clock,
+      serial: ++this.serial,
+      may_wait: this.runs.size > 1 || this.kernel?.status !== "idle",
       cells: summaries.map(({ id, keys }) => [
         id,
         ...(keys.length ? keys : keysOf(this.runs.get(id)?.cleared.outputs ?? [])),
@@ -214,6 +219,11 @@ export class Page {
       );
       return future;
     };
+    kernel.anyMessage.connect((_, { msg }) => {
+      const { comm_id: widget, data } = /** @type {any} */ (msg.content);
+      const from = this.widgets.has(widget) && data?.content?.from;
+      if (from) this.edits.set(widget, from);
+    });
     kernel.iopubMessage.connect((_, message) => this.hear(kernel, message));
     this.report();
   }
@@ -284,6 +294,7 @@ export class Page {
     const { key, widget } = markOf(fresh);
     if (widget) {
       this.widgets.delete(widget);
+      this.edits.delete(widget);
       const showing = this.cells.filter((cell) => summaryOf(cell).widgets.includes(widget));
       replaceOutputs(showing, (output) => (widgetOf(output) === widget ? fresh : undefined));
     } else if (key) {

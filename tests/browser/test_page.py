@@ -12,7 +12,7 @@ from support.service import OPENING, Reply, calls, chunk, ending, says
 
 from kimi_nb.cli import lessons
 
-from .cells import set_up
+from .cells import HOLD, release, set_up
 
 TOOLS = """ran = []
 
@@ -34,8 +34,8 @@ def new(lab, service):
 
 
 def held(text):
-    release = threading.Event()
-    return release, Reply([OPENING, chunk(content=text), release, ending()])
+    gate = threading.Event()
+    return gate, Reply([OPENING, chunk(content=text), gate, ending()])
 
 
 def sources(book):
@@ -53,12 +53,12 @@ def test_a_reply_outlasts_a_reload_a_move_and_a_cut(new, service):
     for number, disturb in enumerate(ways, 1):
         if number > 1:
             book.insert(number, f"%%kimi\nUnsaved {number}")
-        release, reply = held(f"Reply {number}")
+        gate, reply = held(f"Reply {number}")
         service.will(reply)
         book.start(number)
         expect(book.cell(number).locator(".kimi-live")).to_contain_text("Reply")
         disturb()
-        release.set()
+        gate.set()
         book.until_idle()
         if number == 4:
             book.do("paste-cell-below", 3)
@@ -278,6 +278,56 @@ def test_run_all_approves_nothing_even_past_a_cell_that_may_fail(new, service):
     book.close()
 
 
+def test_a_queued_cell_is_sent_the_page_as_it_is_when_its_turn_comes(new, service):
+    book = new(*(f"%%kimi\n{p}" for p in "ABC"), HOLD, "%%kimi\nQ", "kimi_nb.ask('R')")
+    book.js("window.running = jupyterapp.commands.execute('notebook:run-all-cells')")
+    expect(book.output(3)).to_contain_text("turn 3")
+    book.do("delete-cell", 1)
+    book.do("move-cell-up", 4)  # Q, above the cell that holds it up.
+    book.do("move-cell-up", 3)
+    release(book)
+    asked = [[m["content"] for m in r.messages[::2]] for r in service.requests[-2:]]
+    assert asked == [list("BQ"), list("BQCR")]
+    expect(book.output(2)).to_contain_text("1 earlier turn sent")
+    book.close()
+
+
+@pytest.mark.parametrize("go_on", ["%kimi continue", "kimi_nb.current().deny()"])
+def test_a_queued_command_does_not_overtake_the_panel(new, service, go_on):
+    book = new("%%kimi\nPay", HOLD, go_on, "ran")
+    service.will(calls(("pay", {"amount": 500})))
+    book.run(1)
+    box = book.cell(1).locator("textarea")
+    expect(box).to_be_visible()
+    book.start(2)
+    book.start(3)
+    box.fill('{"amount": 5}')
+    release(book)
+    expect(book.output(3)).to_contain_text("The panel was changed")
+    expect(box).to_have_value('{"amount": 5}')
+    book.start(2)
+    book.start(3, "%kimi continue")
+    release(book)
+    book.run(4)
+    expect(book.output(4)).to_contain_text("[5]")
+    book.close()
+
+
+@pytest.mark.parametrize("deleted", [1, 3], ids=["the pause", "the command"])
+def test_deleting_takes_back_a_queued_approval(new, service, deleted):
+    book = new("%%kimi\nPay", HOLD, "%kimi continue", "ran")
+    service.will(calls(("pay", {"amount": 500})))
+    book.run(1)
+    expect(book.cell(1).locator("textarea")).to_be_visible()
+    book.start(2)
+    book.start(3)
+    book.do("delete-cell", deleted)
+    release(book)
+    book.run(3)
+    expect(book.output(3)).to_contain_text("[]")
+    book.close()
+
+
 def test_a_lesson_goes_on_from_its_saved_cards(lab):
     lesson = lessons("zh")[9]
     shutil.copy(lesson, lab.root)
@@ -322,6 +372,9 @@ def test_approval_by_keyboard_alone(new, service):
     keys.press("Enter")
     expect(book.cell(1).locator(".kimi-fault")).to_contain_text("not a valid JSON object")
     expect(box).to_be_focused()
+    keys.press("Escape")
+    expect(book.cell(1)).to_be_focused()
+    box.focus()
     keys.press("Control+a")
     keys.type('{"amount": 5}')
     keys.press("Tab")

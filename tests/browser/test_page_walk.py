@@ -13,7 +13,7 @@ from itertools import count
 import nbformat
 from support.service import OPENING, Reply, chunk, ending, refuses
 
-from .cells import set_up
+from .cells import HOLD, release, set_up
 
 STEPS = int(os.environ.get("KIMI_WALK_STEPS", 0))
 SEED = int(os.environ.get("KIMI_WALK_SEED", 1))
@@ -96,6 +96,9 @@ class Walk:
     def run_and_check(self, index, source=None):
         known = set(self.turns)
         self.book.run(index, source=source)
+        self.check_new_turns(known, index)
+
+    def check_new_turns(self, known, index):
         for answer in set(self.turns) - known:
             cells = self.book.cells
             assert answer in "".join(cells[index]["html"])
@@ -144,6 +147,20 @@ class Walk:
 
     def clear_output(self):
         self.book.do("clear-cell-output", self.any_cell())
+
+    def change_while_queued(self):
+        known, question = set(self.turns), self.question()
+        send = "panel.sessionContext.session.kernel.requestExecute({code: args[0]})"
+        self.book.js(send, HOLD)
+        self.book.page.wait_for_timeout(200)
+        self.book.start(self.any_cell(), question)
+        self.choose.choice([self.delete, self.move, self.clear_output, self.duplicate])()
+        release(self.book)
+        self.book.settle()
+        cells = self.book.cells
+        places = [i for i, cell in enumerate(cells) if cell["source"] == question]
+        assert len(set(self.turns) - known) == len(places[:1])
+        self.check_new_turns(known, next(iter(places), None))
 
     def reset(self):
         index = self.any_gap()
@@ -206,7 +223,7 @@ ACTIONS = [
     *("insert", "insert", "rerun", "fail_to_rerun", "rerun_as_python", "edit", "delete"),
     *("undelete", "move", "cut_and_paste", "duplicate", "clear_output", "reset", "undo"),
     *("run_all", "fail_to_run_all", "reload", "save_and_reload", "restart"),
-    *("restart_and_run_all", "reopen_a_copy"),
+    *("restart_and_run_all", "reopen_a_copy", "change_while_queued"),
 ]
 
 
