@@ -106,6 +106,7 @@ class History(Generic[T]):
         self._change("the re-run", None, self.run, [])
 
     def undo(self) -> str:
+        self.before_reading()
         if not self._changes:
             raise KimiError("There is nothing to undo.")
         change, self.run.asked = self._changes[-1], True

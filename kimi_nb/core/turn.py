@@ -105,7 +105,7 @@ class Round:
     calls: list[Call]
     is_new: bool = False  # It has had no chance to pause yet, so going on does not approve it.
     reason: str = ""  # What the user has typed as the reason for any denial.
-    is_changing: bool = False  # The user has picked or typed something that has yet to arrive.
+    is_changing: bool = False  # The user has changed its panel or place since asking to go on.
 
     @classmethod
     def of(cls, message: Json, admit: Admit) -> "Round":
@@ -128,7 +128,7 @@ class Round:
     def refuse_if_changing(self) -> None:
         if self.is_changing:
             raise KimiError(
-                "The panel was changed after this cell was started, so the cell did nothing.",
+                "The panel or the page was changed after this cell was started, so it did nothing.",
                 "Use the panel, or run this cell again.",
             )
 

@@ -69,6 +69,10 @@ class Cards:
     def has(self, entry: Entry) -> bool:
         return entry.id in self._cards
 
+    def waiting(self, key: str) -> Turn | None:
+        card = self._cards.get(records.id_of(key))
+        return card.entry if card and isinstance(card.entry, Turn) and card.entry.pending else None
+
     @property
     def any_waits(self) -> bool:
         entries = (card.entry for card in self._cards.values())

@@ -28,6 +28,7 @@ from .link import Link, NoAnswer, Outline
 from .panel import Panel
 from .places import Place, Places
 
+_NEVER = float("-inf")
 _FRESH_SECONDS = 0.25  # Run All of quick cells should not wait for the page at each.
 
 
@@ -63,8 +64,8 @@ class Page:
         self._held_any = False  # Whether the running cell had cards or turns before this run.
         self._last_request: Json = {}
         self._taken: Outline | None = None
-        self._seen_at = float("-inf")  # What was taken is no older than this.
-        self._may_look: int | None = None  # The thread of a running cell that has not looked yet.
+        self._seen_at = _NEVER  # What was taken is no older than this.
+        self._may_look: int | None = None  # The thread of the running cell.
         self._history.cells += map(self.places.named, executions(shell).first_runs)
         if output.in_kernel():
             shell.display_formatter.mimebundle_formatter.for_type(Turn, self._bundle)
@@ -99,6 +100,8 @@ class Page:
             self._may_look = get_ident()
             if not outline.may_wait:
                 self._seen_at = time.monotonic()
+            elif self.panels:
+                self._seen_at = _NEVER
 
     def after(self, execution: Execution) -> None:
         run, place, self._may_look = self._history.run, self.here, None
@@ -108,6 +111,8 @@ class Page:
         elif run.replaces and place.entries:
             self._history.drop_earlier_run()
         run.replaces = False
+        for panel in self.panels.values():
+            panel.hold(False)
         self.places.reserve(place)
         self._refresh(page_will_report=self.link.outline is not None)
         if self.link.outline and (place.entries or self._held_any):
@@ -172,20 +177,39 @@ class Page:
             self._withhold_unseen_calls(outline)
 
     def _look_again(self) -> None:
-        """The user can change the page, or a panel, while a cell waits for its turn."""
+        """The user can change the page, or a panel, while a cell waits or runs."""
         if self._may_look != get_ident():
             return
-        self._may_look = None
         assert self._taken
-        if self.panels or time.monotonic() - self._seen_at > _FRESH_SECONDS:
+        if time.monotonic() - self._seen_at > _FRESH_SECONDS:
             with suppress(NoAnswer):
-                present = self.link.ask("present")
-                self._take(Outline.read(self._taken.page, present["outline"]), self.here)
+                answer = self.link.ask("present")
+                present = Outline.read(self._taken.page, answer["outline"])
+                self._take(present, self.here)
+                self._hold_changed_panels(present, answer["edits"])
                 self._seen_at = time.monotonic()
-                for panel in self.panels.values():
-                    panel.compare(present["edits"].get(panel.id))
         if all(row[0] != self.here.id for row in self._taken.cells):
-            raise KimiError("This cell was deleted before its turn came, so it has no place.")
+            raise KimiError("This cell was deleted, so it has no place in the conversation.")
+
+    def _hold_changed_panels(self, present: Outline, edits: Json) -> None:
+        """The running cell must not go on with other calls than those it was started for."""
+        if not (self.panels and self.link.outline):
+            return
+        then = self._pauses(self.link.outline)
+        nearest_then = [turn for turn, is_above in then if is_above][-1:]
+        known = {turn for turn, _ in then}
+        still = [turn for turn, is_above in self._pauses(present) if is_above and turn in known]
+        for turn, panel in self.panels.items():
+            is_other = turn in known and still[-1:] != nearest_then
+            panel.hold(is_other or panel.has_yet_to_hear(edits.get(panel.id)))
+
+    def _pauses(self, outline: Outline) -> list[tuple[Turn, bool]]:
+        """Each waiting turn with a card on that page, and whether it is above the running cell."""
+        found, is_above = [], True
+        for cell_id, *keys in outline.cells:
+            is_above = is_above and cell_id != self.here.id
+            found += [(turn, is_above) for key in keys if (turn := self.cards.waiting(key))]
+        return found
 
     def _take(self, outline: Outline, running: Place | None = None) -> None:
         if outline != self._taken or not self.link.is_heard_by(outline):
@@ -234,14 +258,20 @@ class Page:
             each.widget.close()
 
     def _bundle(self, turn: Turn) -> tuple[Json, Json] | None:
-        """A turn as a cell's value. Looking at an old one does not add it to the conversation."""
+        """A turn as a cell's value. Looking at one that has its card elsewhere adds nothing."""
         is_own = not self._history.run.replaces and turn in self.here.entries
-        if not is_own and (turn.finished or turn not in self._history.view().turns):
+        if not is_own and not self._needs_card(turn):
             return None
         self._history.repeat(turn)
         self.here.drawn.add(turn.id)
         drawn = self.cards.output(turn)
         return drawn["data"], drawn["metadata"]
+
+    def _needs_card(self, turn: Turn) -> bool:
+        if turn not in self._history.view().turns:
+            return False
+        others = [p for p in self.places.in_order if p is not self.here and turn in p.entries]
+        return not turn.finished or (bool(others) and all(turn.id not in p.drawn for p in others))
 
 
 @cache

@@ -65,9 +65,12 @@ class Panel:
             self._widget.content = self._content()
         return self.is_open and waits
 
-    def compare(self, last_sent: Json | None) -> None:
+    def has_yet_to_hear(self, last_sent: Json | None) -> bool:
         """What a view sends while the kernel is busy waits behind the cells that are queued."""
-        self._round.is_changing = bool(last_sent) and last_sent != self._last_heard
+        return bool(last_sent) and last_sent != self._last_heard
+
+    def hold(self, is_held: bool) -> None:
+        self._round.is_changing = is_held
 
     def refuse(self, reason: str) -> None:
         self._refusal, self._was_pressed = reason, False
@@ -100,7 +103,7 @@ class Panel:
 
     def _follow(self, screen: Json) -> None:
         self._last_heard, self._faults, self._refusal = screen["from"], {}, ""
-        self._round.reason, self._round.is_changing = screen["reason"], False
+        self._round.reason = screen["reason"]
         for call, row in zip(self._calls, screen["rows"], strict=True):
             if call.status == "pending":
                 _choose(call, Choice(row["action"], row["text"]))

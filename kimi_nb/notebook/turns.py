@@ -1,5 +1,6 @@
 """Running a turn from a cell or a button: show it, then hand over its results."""
 
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -138,6 +139,8 @@ class TurnRunner:
                 started.append(event.turn)
                 self._buttons.withdraw(event.turn)
             self.page.cards.follow(started[0], Moment(running=isinstance(event, Running)))
+            if isinstance(event, Running):
+                sys.stdout.flush()  # That sends the card too, before a tool can kill the kernel.
             if not (by_button and isinstance(event, Running)):  # Its card, just above, shows that.
                 view(event)
 

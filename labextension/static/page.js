@@ -109,6 +109,13 @@ export class Page {
     this.clearing = { ...this.cardsOf(cell) };
   }
 
+  /** @param {Cell} cell The user cleared it, so a run must not bring its old cards back. */
+  afterClear(cell) {
+    const run = this.runs.get(cell.id);
+    if (run) run.cleared = { outputs: [], trusted: true };
+    this.report();
+  }
+
   /** Tell the kernel of a change that no run will carry. */
   report() {
     if (!this.isOurs) return;

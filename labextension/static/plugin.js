@@ -26,8 +26,8 @@ export function plugin({ INotebookTracker, NotebookActions }) {
       NotebookActions.executionScheduled.connect((_, { notebook, cell }) => {
         if (notebook.model) pages.get(notebook.model)?.beforeRun(cell.model);
       });
-      NotebookActions.outputCleared.connect((_, { notebook }) => {
-        if (notebook.model) pages.get(notebook.model)?.report();
+      NotebookActions.outputCleared.connect((_, { notebook, cell }) => {
+        if (notebook.model) pages.get(notebook.model)?.afterClear(cell.model);
       });
     },
   };

@@ -7,6 +7,7 @@ import threading
 import nbformat
 import pytest
 from playwright.sync_api import expect
+from support.kernel import wait_until
 from support.lab import Lab
 from support.service import OPENING, Reply, calls, chunk, ending, says
 
@@ -303,7 +304,7 @@ def test_a_queued_command_does_not_overtake_the_panel(new, service, go_on):
     book.start(3)
     box.fill('{"amount": 5}')
     release(book)
-    expect(book.output(3)).to_contain_text("The panel was changed")
+    expect(book.output(3)).to_contain_text("was changed after this cell was started")
     expect(box).to_have_value('{"amount": 5}')
     book.start(2)
     book.start(3, "%kimi continue")
@@ -325,6 +326,51 @@ def test_deleting_takes_back_a_queued_approval(new, service, deleted):
     release(book)
     book.run(3)
     expect(book.output(3)).to_contain_text("[]")
+    book.close()
+
+
+def test_a_queued_approval_does_not_pass_to_another_pause(new, service):
+    book = new("%%kimi\nA", "%%kimi\nB", HOLD, "%kimi continue", "ran")
+    service.will(calls(("pay", {"amount": 2})), calls(("pay", {"amount": 1})))
+    book.run(2, 1)
+    expect(book.page.locator(".kimi-approval")).to_have_count(2)
+    book.start(3)
+    book.start(4)
+    book.do("delete-cell", 2)
+    release(book)
+    expect(book.output(3)).to_contain_text("was changed after this cell was started")
+    book.run(3, 4)
+    expect(book.output(4)).to_contain_text("[1]")
+    book.close()
+
+
+def test_what_is_cleared_or_deleted_in_the_queue_stays_so(new, service):
+    book = new("%%kimi\nKept", HOLD, "%kimi undo", "%%kimi\nPrivate")
+    book.run(1, 4)
+    for index in (2, 3, 4):
+        book.start(index)
+    book.do("clear-cell-output", 4)
+    book.do("delete-cell", 3)
+    release(book)
+    book.settle()
+    saved = json.dumps(book.save())
+    assert saved.count('"record"') == 1 and "Undone" not in saved and len(service.requests) == 2
+    book.close()
+
+
+def test_a_loop_follows_the_page_and_a_turn_gets_its_card_where_it_is_shown(new, service):
+    book = new("%%kimi\nA", f"kimi_nb.ask('B')\n{HOLD}\nlast = kimi_nb.ask('C')", "last", "")
+    book.run(1)
+    book.start(2)
+    wait_until(lambda: len(service.requests) == 2)
+    book.do("delete-cell", 1)
+    release(book)
+    assert service.prompts() == ["B", "C"]
+    book.run(2, 2)
+    book.restart()
+    book.run(0)
+    book.run(3, source="%%kimi\nD")
+    assert service.prompts() == ["C", "D"]
     book.close()
 
 
