@@ -1,11 +1,9 @@
 """Keeping a conversation and its notebook in step, from one run of a cell to the next."""
 
-import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import cache
-from threading import get_ident
 from typing import Any, Protocol
 
 from IPython.core.displaypub import CapturingDisplayPublisher
@@ -16,7 +14,6 @@ from ..api.default import default
 from ..api.turn import Turn
 from ..core.cells import Cell, Gap
 from ..core.draft import Draft
-from ..core.errors import KimiError
 from ..core.history import Run
 from ..core.messages import Json
 from ..core.text import brief
@@ -24,12 +21,10 @@ from ..render import html, labels
 from . import output
 from .cards import Cards, Entry
 from .executions import Execution, executions
-from .link import Link, NoAnswer, Outline
+from .link import Link, Outline
 from .panel import Panel
 from .places import Place, Places
-
-_NEVER = float("-inf")
-_FRESH_SECONDS = 0.25  # Run All of quick cells should not wait for the page at each.
+from .sight import Sight
 
 
 class Widget(Protocol):
@@ -59,13 +54,11 @@ class Page:
         self.panels: dict[Turn, Panel] = {}
         self.offer_panels: Callable[[bool], None] = lambda is_idle: None
         self._history.on_return = self._bring_back
-        self._history.before_reading = self._look_again
+        self._sight = Sight(self.link, self.places, self.cards, self.panels, self._close_missing)
+        self._history.before_reading = self._sight.look_again
         self._open: list[_Open] = []
         self._held_any = False  # Whether the running cell had cards or turns before this run.
         self._last_request: Json = {}
-        self._taken: Outline | None = None
-        self._seen_at = _NEVER  # What was taken is no older than this.
-        self._may_look: int | None = None  # The thread of the running cell.
         self._history.cells += map(self.places.named, executions(shell).first_runs)
         if output.in_kernel():
             shell.display_formatter.mimebundle_formatter.for_type(Turn, self._bundle)
@@ -88,31 +81,24 @@ class Page:
 
     def before(self, execution: Execution) -> None:
         self._last_request = execution.request
-        self._may_look = None
-        outline = Outline.of(execution.request)
-        self._hear(outline)
+        self._sight.end()  # An interrupt can keep a cell from ending.
+        self._hear(Outline.of(execution.request))
         place = self.places.enter(execution)
         self._history.run = Run(place, replaces=place.id is not None)
         self._held_any = bool(place.entries)
         if place.id:
             self._close(lambda each: each.place is place)
-        if outline and place.id:
-            self._may_look = get_ident()
-            if not outline.may_wait:
-                self._seen_at = time.monotonic()
-            elif self.panels:
-                self._seen_at = _NEVER
+        self._sight.begin(place)
 
     def after(self, execution: Execution) -> None:
-        run, place, self._may_look = self._history.run, self.here, None
+        self._sight.end()
+        run, place = self._history.run, self.here
         stays = run.replaces and (execution.failed or run.asked)
         if stays:
             self.keep_earlier_run()
         elif run.replaces and place.entries:
             self._history.drop_earlier_run()
         run.replaces = False
-        for panel in self.panels.values():
-            panel.hold(False)
         self.places.reserve(place)
         self._refresh(page_will_report=self.link.outline is not None)
         if self.link.outline and (place.entries or self._held_any):
@@ -165,60 +151,13 @@ class Page:
             self.places.touch(place)
 
     def _hear(self, outline: Outline | None) -> None:
-        """That of a request, which may have been overtaken while it waited."""
-        self.link.outline, taken = outline, self._taken
-        if outline is None:
-            return
-        if taken and taken.page == outline.page and taken.serial > outline.serial:
-            self._take(replace(taken, seen=outline.seen, missed=outline.missed))
-        else:
-            self._take(outline)
-        if not self.link.is_heard_by(outline):
+        self._sight.hear(outline)
+        if outline and not self.link.is_heard_by(outline):
             self._withhold_unseen_calls(outline)
 
-    def _look_again(self) -> None:
-        """The user can change the page, or a panel, while a cell waits or runs."""
-        if self._may_look != get_ident():
-            return
-        assert self._taken
-        if time.monotonic() - self._seen_at > _FRESH_SECONDS:
-            with suppress(NoAnswer):
-                answer = self.link.ask("present")
-                present = Outline.read(self._taken.page, answer["outline"])
-                self._take(present, self.here)
-                self._hold_changed_panels(present, answer["edits"])
-                self._seen_at = time.monotonic()
-        if all(row[0] != self.here.id for row in self._taken.cells):
-            raise KimiError("This cell was deleted, so it has no place in the conversation.")
-
-    def _hold_changed_panels(self, present: Outline, edits: Json) -> None:
-        """The running cell must not go on with other calls than those it was started for."""
-        if not (self.panels and self.link.outline):
-            return
-        then = self._pauses(self.link.outline)
-        nearest_then = [turn for turn, is_above in then if is_above][-1:]
-        known = {turn for turn, _ in then}
-        still = [turn for turn, is_above in self._pauses(present) if is_above and turn in known]
-        for turn, panel in self.panels.items():
-            is_other = turn in known and still[-1:] != nearest_then
-            panel.hold(is_other or panel.has_yet_to_hear(edits.get(panel.id)))
-
-    def _pauses(self, outline: Outline) -> list[tuple[Turn, bool]]:
-        """Each waiting turn with a card on that page, and whether it is above the running cell."""
-        found, is_above = [], True
-        for cell_id, *keys in outline.cells:
-            is_above = is_above and cell_id != self.here.id
-            found += [(turn, is_above) for key in keys if (turn := self.cards.waiting(key))]
-        return found
-
-    def _take(self, outline: Outline, running: Place | None = None) -> None:
-        if outline != self._taken or not self.link.is_heard_by(outline):
-            is_new, live = self.places.is_new(outline), set(outline.widgets)
-            self._close(lambda w: is_new or (w.since <= outline.clock and w.widget.id not in live))
-            self.places.take(outline, running)
-            if is_new:
-                self.places.said_all()
-        self._taken = replace(outline, seen=[], missed=[])  # The page says those only once.
+    def _close_missing(self, outline: Outline) -> None:
+        is_new, live = self.places.is_new(outline), set(outline.widgets)
+        self._close(lambda w: is_new or (w.since <= outline.clock and w.widget.id not in live))
 
     def _withhold_unseen_calls(self, outline: Outline) -> None:
         """A request that left before a pause was drawn cannot approve it, and pauses again.
