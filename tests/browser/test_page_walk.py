@@ -148,11 +148,13 @@ class Walk:
     def clear_output(self):
         self.book.do("clear-cell-output", self.any_cell())
 
+    def keep_busy(self):
+        self.book.js("panel.sessionContext.session.kernel.requestExecute({code: args[0]})", HOLD)
+        self.book.page.wait_for_timeout(200)
+
     def change_while_queued(self):
         known, question = set(self.turns), self.question()
-        send = "panel.sessionContext.session.kernel.requestExecute({code: args[0]})"
-        self.book.js(send, HOLD)
-        self.book.page.wait_for_timeout(200)
+        self.keep_busy()
         self.book.start(self.any_cell(), question)
         self.choose.choice([self.delete, self.move, self.clear_output, self.duplicate])()
         release(self.book)
@@ -185,7 +187,10 @@ class Walk:
     def fail_to_run_all(self):
         self.book.insert(1, "%%kimi\nThis stops it")
         before, self.failing = self.shown(self.book.cells), True
-        self.book.do("run-all-cells")
+        self.keep_busy()  # A failure stops only the cells whose requests have arrived.
+        self.book.js("window.running = jupyterapp.commands.execute('notebook:run-all-cells')")
+        release(self.book)
+        self.book.wait()
         self.failing = False
         self.book.settle()
         assert self.shown(self.book.cells) == before
