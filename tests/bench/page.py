@@ -27,13 +27,29 @@ def timed(book, index):
     )
 
 
+def timed_in_queue(book, index):
+    """As `timed`, behind a slow cell whose own time is left out. The kernel then asks the page."""
+    book.page.wait_for_timeout(300)
+    return book.js(
+        """notebook.activeCellIndex = args[0];
+        const slow = { code: "import time; time.sleep(0.4)" };
+        const ahead = panel.sessionContext.session.kernel.requestExecute(slow).done;
+        await new Promise((done) => setTimeout(done, 100));
+        const running = jupyterapp.commands.execute("notebook:run-cell");
+        const start = Date.parse((await ahead).header.date);
+        await running;
+        return Date.now() - start""",
+        index,
+    )
+
+
 def in_turns(books, measure, repeats):
     """Medians. The books take turns, so that a slow moment slows both."""
     runs = [[measure(book) for book in books] for _ in range(repeats)]
     return [median(column) for column in zip(*runs, strict=True)]
 
 
-def on_and_off(book, index):
+def on_and_off(book, index, measure=timed):
     """On one page, because two pages differ by more than the extension costs."""
 
     def switched(is_on):
@@ -44,7 +60,7 @@ def on_and_off(book, index):
             kernel.requestExecute = args[0] ? wrapped : plain""",
             is_on,
         )
-        return timed(book, index)
+        return measure(book, index)
 
     # In both orders, because a run's place in the sequence shows in its time.
     runs = [(is_on, switched(is_on)) for is_on in (True, False, False, True) * 20 + (True,)]
@@ -93,6 +109,8 @@ def measure_page(url):
         yield "Run All, a turn, ms", *(total / TURNS for total in run_all), None
         yield "A Python cell, ms", *on_and_off(books[0], TURNS + 1), 20
         yield "A turn, ms", *on_and_off(books[0], TURNS + 2), 20
+        queued = on_and_off(books[0], TURNS + 2, timed_in_queue)
+        yield "A turn that was queued behind a slow cell, ms", *queued, None
         yield "A turn's traffic, kB", *(kilobytes(book, TURNS + 2) for book in books), None
         yield "Set-up and first turn after a restart, ms", *in_turns(books, after_restart, 5), 1000
         untrusted = []
