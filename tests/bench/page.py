@@ -110,7 +110,7 @@ def measure_page(url):
         yield "A Python cell, ms", *on_and_off(books[0], TURNS + 1), 20
         yield "A turn, ms", *on_and_off(books[0], TURNS + 2), 20
         queued = on_and_off(books[0], TURNS + 2, timed_in_queue)
-        yield "A turn that was queued behind a slow cell, ms", *queued, None
+        yield "A turn that was queued behind a slow cell, ms", *queued, 20
         yield "A turn's traffic, kB", *(kilobytes(book, TURNS + 2) for book in books), None
         yield "Set-up and first turn after a restart, ms", *in_turns(books, after_restart, 5), 1000
         untrusted = []
