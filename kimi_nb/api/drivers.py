@@ -3,22 +3,21 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Generator, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from threading import Event
 
 from ..core.draft import Draft
 from ..core.engine import Engine, Run, Send
 from ..core.errors import Interrupted, KimiError
 from ..core.events import Replied, Running, Started, Streaming, Watcher
-from ..core.messages import Json
 from ..core.retries import Wait
 from ..core.turn import Call
 from ..service.client import download, download_async
 from ..service.route import tool_route
 from ..service.waiting import announce_waits, countdown
-from ..system.threads import TICK_SECONDS, has_threads, in_thread, wait_for_result
+from ..system.loops import until_done
+from ..system.threads import wait_for_result
 from ..tools.registry import Registry
 from ..tools.running import CallRunner
 from ..tools.structured import check_answer
@@ -40,12 +39,13 @@ class Drive:
     emit: Watcher
 
     def run(self) -> Turn:
+        route = self.state.route
         with self._from_start_to_stop():
             while need := self.engine.next():
                 match need:
                     case Send(body):
                         with self._attempt() as draft:
-                            self._download(body, draft)
+                            download(route, body, draft, self._is_shown, self._ticker(draft))
                     case Run(calls):
                         with self._running(calls, None) as runner:
                             for future in runner.run(calls):
@@ -56,12 +56,14 @@ class Drive:
         return self.turn
 
     async def run_async(self) -> Turn:
+        route = self.state.route
         with self._from_start_to_stop():
             while need := self.engine.next():
                 match need:
                     case Send(body):
                         with self._attempt() as draft:
-                            await self._download_async(body, draft)
+                            tick = self._ticker(draft)
+                            await download_async(route, body, draft, self._is_shown, tick)
                     case Run(calls):
                         with self._running(calls, asyncio.get_running_loop()) as runner:
                             await _run_calls_async(runner, calls)
@@ -120,59 +122,14 @@ class Drive:
     def _is_shown(self) -> bool:
         return self.emit is not announce_waits
 
-    def _download(self, body: Json, draft: Draft) -> None:
-        pieces = download(self.state.route, body, draft, self._is_shown)
-        if has_threads():
-            self._read_in_thread(pieces, draft)
-        else:
-            self._read_here(pieces, draft)
-
-    def _read_in_thread(self, pieces: Generator[None, None, None], draft: Draft) -> None:
-        abandoned = Event()
-
-        def read() -> None:
-            with closing(pieces):
-                for _ in pieces:
-                    if abandoned.is_set():
-                        return
-
-        try:
-            wait_for_result(in_thread(read), tick=lambda: self.emit(Streaming(draft)))
-        finally:
-            abandoned.set()
-
-    def _read_here(self, pieces: Generator[None, None, None], draft: Draft) -> None:
-        next_tick = 0.0
-        with closing(pieces):
-            for _ in pieces:
-                if time.monotonic() >= next_tick:
-                    self.emit(Streaming(draft))
-                    next_tick = time.monotonic() + TICK_SECONDS
-
-    async def _download_async(self, body: Json, draft: Draft) -> None:
-        reading = asyncio.create_task(download_async(self.state.route, body, draft, self._is_shown))
-        try:
-            await _until_done(reading, tick=lambda: self.emit(Streaming(draft)))
-        finally:
-            reading.cancel()
-            await asyncio.gather(reading, return_exceptions=True)  # So that it has hung up.
-        reading.result()
-
-
-async def _until_done(
-    future: asyncio.Future[None], tick: Callable[[], None] = lambda: None
-) -> None:
-    """Wait in short slices: ipykernel sees its stop button only when the loop wakes."""
-    while not future.done():
-        await asyncio.wait([future], timeout=TICK_SECONDS)
-        if not future.done():
-            tick()
+    def _ticker(self, draft: Draft) -> Callable[[], None]:
+        return lambda: self.emit(Streaming(draft))
 
 
 async def _run_calls_async(runner: CallRunner, calls: list[Call]) -> None:
     try:
         for future in runner.run(calls):
-            await _until_done(asyncio.wrap_future(future))
+            await until_done(asyncio.wrap_future(future))
     except asyncio.CancelledError:
         runner.stop()
         if runner.tasks:

@@ -1,22 +1,16 @@
-"""Assembling a streamed reply into the assistant message that was meant."""
+"""A reply while it arrives, and whether it is fit to be kept."""
 
 from typing import Any
 
 from .errors import RefusalError, ReplyError, broken_stream
-from .messages import Json, text_of
+from .merging import joined, merge
+from .messages import Json, reasoning_of, text_of
 from .text import brief, rejoined
 from .turn import Usage
 
-# Labels come whole, and some servers repeat them in every chunk.
-_LABELS = frozenset({"role", "id", "type", "name"})
-
-
-class _Fragments(list[str]):
-    """A string that is still arriving. Joining once, at the end, keeps assembly linear."""
-
-
-class _Indexed(dict[Any, Json]):
-    """A list whose items arrive in fragments, told apart by `index`."""
+_WHOLE = ("stop", "tool_calls", "tool_call", "function_call", "tool_use", "eos", "end_turn")
+_CUT = ("length", "max_tokens")
+MORE_TOKENS = 'Raise settings.max_completion_tokens, or use effort="low".'
 
 
 class Draft:
@@ -24,22 +18,44 @@ class Draft:
 
     def __init__(self) -> None:
         self._fields: Json = {}
+        self._content: list[str] = []
+        self._reasoning: list[str] = []
+        self.progress = 0  # Counts the deltas that held something.
         self.finish_reason: str | None = None
         self.raw_usage: Json | None = None
+        self.request_id = ""
         self.simulated = self.replayed = False
 
     def take(self, chunk: Json) -> None:
         for choice in chunk.get("choices") or ():
-            _merge(self._fields, choice.get("delta") or {})
+            if delta := choice.get("delta"):
+                self.add(delta)
             if choice.get("finish_reason"):
                 self.finish_reason = choice["finish_reason"]
+                self.progress += 1
                 self.raw_usage = choice.get("usage") or self.raw_usage
-        self.raw_usage = chunk.get("usage") or self.raw_usage
+        if usage := chunk.get("usage"):
+            self.raw_usage = usage
+
+    def take_whole(self, completion: Json) -> None:
+        """A reply that was not streamed."""
+        choice = completion["choices"][0]
+        self.add(as_delta(choice["message"]))
+        self.finish_reason = choice.get("finish_reason") or "stop"
+        self.raw_usage = completion.get("usage") or choice.get("usage")
+
+    def add(self, delta: Json) -> None:
+        merge(self._fields, delta)
+        if content := delta.get("content"):
+            self._content.append(content if type(content) is str else text_of(delta))
+        if thought := (len(delta) > 1 or not content) and reasoning_of(delta):
+            self._reasoning.append(thought)
+        if content or thought or delta.get("tool_calls") or delta.get("reasoning_details"):
+            self.progress += 1
 
     def fragments(self, field: str) -> list[str]:
         """The pieces of `content` or `reasoning_content` so far. The list only grows."""
-        value = self._fields.get(field)
-        return value if isinstance(value, _Fragments) else []
+        return {"content": self._content, "reasoning_content": self._reasoning}.get(field, [])
 
     def text(self, field: str) -> str:
         return rejoined("".join(self.fragments(field)))
@@ -57,73 +73,58 @@ class Draft:
     def is_free(self) -> bool:
         return self.simulated or self.replayed
 
+    @property
+    def is_cut(self) -> bool:
+        return str(self.finish_reason).lower() in _CUT
+
     def assembled(self) -> Json:
-        message: Json = _joined(self._fields)
+        message: Json = joined(self._fields)
         return message if message.get("role") else {**message, "role": "assistant"}
 
-    def message(self) -> Json:
-        """The whole message, or an error if it is not fit to be stored."""
+    def message(self, is_continuation: bool = False) -> Json:
+        """The message, or an error if it is not fit to be stored."""
         if self.finish_reason is None:
             raise broken_stream("The reply ended before it was complete.")
-        if self.finish_reason == "length":
-            raise ReplyError(
-                "The reply ran out of tokens, so it was not kept and no call in it ran.",
-                'Raise settings.max_completion_tokens, or use effort="low".',
-            )
-        if self.finish_reason not in ("stop", "tool_calls", "eos"):
+        message = self.assembled()
+        calls, has_text = message.get("tool_calls") or [], bool(text_of(message).strip())
+        if self.is_cut and (calls or not has_text):
+            where = "in a tool call, so none ran" if calls else "while it was thinking"
+            raise ReplyError(f"The reply ran out of tokens {where}. It was not kept.", MORE_TOKENS)
+        if not self.is_cut and str(self.finish_reason).lower() not in _WHOLE:
             reason = brief(str(self.finish_reason))
             raise RefusalError(
                 f"The service cut the reply short ({reason}).",
                 "Reword it and try again.",
                 kind=reason,
             )
-        message = self.assembled()
-        calls = message.get("tool_calls") or []
-        if not all(map(_is_whole_call, calls)):
-            raise broken_stream("The reply held a tool call with no id or name.")
-        if not calls and not text_of(message).strip():
-            raise ReplyError("The model's reply was empty, so it was not kept.", "Ask again.")
+        if not all(map(_is_named, calls)):
+            raise _slip("The model wrote a tool call with no name")
+        if not (calls or has_text or is_continuation):
+            if refusal := message.get("refusal"):
+                raise RefusalError(f"The model refused: {brief(str(refusal), 300)}", "Reword it.")
+            raise _slip("The model's reply was empty")
+        for index, call in enumerate(calls):
+            if not (call.get("id") and isinstance(call["id"], str)):  # A result needs one.
+                call["id"] = f"{call['function']['name']}_{index}"
         return message
 
 
-def _is_whole_call(call: Any) -> bool:
+def as_delta(message: Json) -> Json:
+    """A whole message as the one delta of a stream."""
+    if not message.get("tool_calls"):
+        return message
+    calls = [{**call, "index": index} for index, call in enumerate(message["tool_calls"])]
+    return {**message, "tool_calls": calls}
+
+
+def _slip(problem: str) -> ReplyError:
+    error = ReplyError(f"{problem}, so nothing was kept.", "Ask again, in other words.")
+    error.retry = "soon"
+    return error
+
+
+def _is_named(call: Any) -> bool:
     match call:
-        case {"id": str(), "function": {"name": str(name)} as function} if name:
-            return isinstance(function.get("arguments") or "", str)
+        case {"function": {"name": str(name)}}:
+            return bool(name.strip())
     return False
-
-
-def _merge(into: Json, delta: Json) -> None:
-    for key, value in delta.items():
-        held = into.get(key)
-        if value is None:
-            into.setdefault(key)
-        elif key in _LABELS:
-            into[key] = held or value
-        elif type(value) is str:
-            if held is None:
-                held = into[key] = _Fragments()
-            held.append(value)
-        elif key == "tool_calls":
-            held = into[key] = held or _Indexed()
-            for call in value:
-                # With no index, an id starts a call, and anything else continues the last.
-                index = call.pop("index", call.get("id") or next(reversed(held), 0))
-                _merge(held.setdefault(index, {}), call)
-        elif type(value) is dict:
-            into[key] = held or {}
-            _merge(into[key], value)
-        elif type(value) is list and held is not None:
-            held += value
-        else:
-            into[key] = value
-
-
-def _joined(value: Any) -> Any:
-    if isinstance(value, _Fragments):
-        return rejoined("".join(value))
-    if isinstance(value, _Indexed):
-        return [_joined(item) for item in value.values()]
-    if isinstance(value, dict):
-        return {key: _joined(item) for key, item in value.items()}
-    return value

@@ -82,8 +82,8 @@ class Engine:
         except KimiError as error:
             if error is failure and not _was_sent(failure):
                 self.turn.sent.pop()
-            if isinstance(error, ServiceError):
-                self._wait = self._retries.wait_after(error)
+            error.add_request_id(draft.request_id)
+            self._wait = self._retries.wait_after(error)
             if self._wait is None:
                 raise
             return False

@@ -33,13 +33,22 @@ class _Explained(BaseException):
 class KimiError(_Explained, Exception):
     """Something failed. `.problem` names the cause, and `.advice` the way on."""
 
+    retry: Retry = "never"
+    retry_after: float = 0
+    request_id = ""  # The service's, if a request led to this.
+
+    def add_request_id(self, request_id: str) -> None:
+        if request_id and not self.request_id:
+            self.request_id = request_id
+            self.problem += f" (Request id: {request_id})"
+
 
 class Paused(KimiError):
     """The turn stopped before calls that need the user's word. `.turn.pending` has them."""
 
 
 class ReplyError(KimiError):
-    """The reply is of no use: it is empty, ran out of tokens, or does not fit the schema."""
+    """The reply is empty, ran out of tokens, has a call with no name, or misses the schema."""
 
 
 class ServiceError(KimiError):
@@ -54,10 +63,12 @@ class ServiceError(KimiError):
         kind: str = "",
         retry: Retry = "never",
         retry_after: float = 0,
+        while_waiting: str = "",
     ) -> None:
         super().__init__(problem, advice)
         self.status, self.kind = status, kind
         self.retry, self.retry_after = retry, retry_after
+        self.while_waiting = while_waiting  # What a countdown says, if more than that it waits.
 
 
 class ApiKeyError(ServiceError):

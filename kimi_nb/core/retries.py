@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from random import SystemRandom
 
-from .errors import ServiceError
+from .errors import KimiError, ServiceError
 
 MAX_RETRIES = 2
 RETRY_SECONDS = 0.5
@@ -22,17 +22,21 @@ class Retries:
         self._seconds_left = max_wait
         self._faults = self._limits = 0
 
-    def wait_after(self, failure: ServiceError) -> Wait | None:
+    def wait_after(self, failure: KimiError) -> Wait | None:
         """None if it is time to give up."""
         if failure.retry == "soon" and self._faults < MAX_RETRIES:
             self._faults += 1
-            return Wait("The request failed.", RETRY_SECONDS * self._faults)
+            has_failed = isinstance(failure, ServiceError)
+            reason = "The request failed." if has_failed else "The reply was of no use."
+            return Wait(reason, RETRY_SECONDS * self._faults)
         if failure.retry == "patiently" and failure.retry_after < self._seconds_left:
+            assert isinstance(failure, ServiceError)
             self._limits += 1
             # Keeps a class on one key from coming back all at once, even after random.seed(0).
             jitter = SystemRandom().uniform(0.5, 1.5)
             backoff = RETRY_SECONDS * 2 ** min(self._limits, 5) * jitter
             seconds = min(failure.retry_after + backoff, self._seconds_left)
             self._seconds_left -= seconds
-            return Wait("The service is busy, or the rate limit is reached.", seconds)
+            reason = failure.while_waiting or "The service is busy, or the rate limit is reached."
+            return Wait(reason, seconds)
         return None

@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 from uuid import uuid4
 
 from .errors import KimiError
-from .messages import Json, prompt_of, text_of
+from .messages import Json, prompt_of, reasoning_of, text_of
 from .sent import SentRequest
 from .settings import Settings
 from .text import as_object
@@ -119,7 +119,7 @@ class Round:
 
     @property
     def reasoning(self) -> str:
-        return text_of(self.message, "reasoning_content")
+        return reasoning_of(self.message)
 
     @property
     def pending(self) -> list[Call]:

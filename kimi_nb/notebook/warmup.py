@@ -30,8 +30,7 @@ def _prime_clients() -> None:
     from ..service import network, sdk
     from ..service.route import Route
 
-    sdk.for_users(Route)
-    network.client()
+    network.client_for(sdk.for_users(Route).base_url)
 
 
 def _prime_markdown() -> None:

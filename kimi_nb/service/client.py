@@ -3,8 +3,9 @@
 Raw bytes go in and raw events come out: the SDK's typed layers cost more than all the rest.
 """
 
-from collections.abc import Generator, Iterator
-from contextlib import closing, contextmanager
+import asyncio
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import httpx2
@@ -14,11 +15,13 @@ from pydantic_core import to_json
 from ..core.draft import Draft
 from ..core.errors import ContextError
 from ..core.messages import Json
+from ..system.loops import until_done
 from . import failures, sdk
+from .arrival import Pulse, arriving, arriving_async
 from .route import Route
-from .stream import StreamReader
+from .stream import read_reply, read_reply_async
 from .transport import KimiTransport
-from .wire import REPLAYED, SIMULATED
+from .wire import REPLAYED, REQUEST_ID, SIMULATED
 
 _CONNECT_SECONDS = 10
 _REQUEST_LIMIT_MB = 100
@@ -34,29 +37,40 @@ def get_json(route: Route, path: str) -> Any:
     return response.json()
 
 
-def download(route: Route, body: Json, draft: Draft, shown: bool) -> Generator[None, None, None]:
-    """Stream the reply into `draft`, a piece at each step. Closing this hangs up."""
+def download(route: Route, body: Json, draft: Draft, shown: bool, tick: Callable[[], None]) -> None:
+    """Stream the reply into `draft`, and call `tick` as it comes."""
     client = sdk.blocking(KimiTransport(lambda: route, _UNBOUND, shown), _UNBOUND)
-    with _failures_explained(route), closing(_post(client, route, body)) as response:
-        reader = _reader(response, draft)
-        for piece in response.stream:  # One layer fewer than iter_raw, for each of many chunks.
-            reader.feed(piece)
-            yield
-        reader.end()
+    pulse = Pulse(draft, route.settings.stall_timeout, tick)
+    with (
+        _failures_explained(route),
+        arriving(lambda: _post(client, route, body), pulse) as response,
+    ):
+        pulse.start()
+        _note_source(response, draft)
+        read_reply(response, draft)
 
 
-async def download_async(route: Route, body: Json, draft: Draft, shown: bool) -> None:
-    """Stream the reply into `draft`. Cancelling this hangs up."""
+async def download_async(
+    route: Route, body: Json, draft: Draft, shown: bool, tick: Callable[[], None]
+) -> None:
+    """As `download`. Cancelling this hangs up."""
     client = sdk.awaitable(KimiTransport(lambda: route, _UNBOUND, shown), _UNBOUND)
+    pulse = Pulse(draft, route.settings.stall_timeout, tick)
+
+    async def read() -> None:
+        async with arriving_async(await _post(client, route, body)) as response:
+            pulse.start()
+            _note_source(response, draft)
+            await read_reply_async(response, draft)
+
+    reading = asyncio.create_task(read())
     with _failures_explained(route):
-        response = await _post(client, route, body)
         try:
-            reader = _reader(response, draft)
-            async for piece in response.aiter_raw():
-                reader.feed(piece)
-            reader.end()
+            await until_done(reading, tick=pulse)
         finally:
-            await response.aclose()
+            reading.cancel()
+            await asyncio.gather(reading, return_exceptions=True)  # So that it has hung up.
+        reading.result()
 
 
 def _post(client: openai.OpenAI | openai.AsyncOpenAI, route: Route, body: Json) -> Any:
@@ -73,12 +87,10 @@ def _post(client: openai.OpenAI | openai.AsyncOpenAI, route: Route, body: Json) 
     )
 
 
-def _reader(response: httpx2.Response, draft: Draft) -> StreamReader:
+def _note_source(response: httpx2.Response, draft: Draft) -> None:
     draft.simulated = SIMULATED in response.headers
     draft.replayed = REPLAYED in response.headers
-    if "text/event-stream" not in response.headers.get("content-type", ""):
-        raise failures.not_the_api(response)
-    return StreamReader(draft)
+    draft.request_id = response.headers.get(REQUEST_ID, "")
 
 
 @contextmanager

@@ -1,7 +1,9 @@
 """What went wrong with a request, what the user can do, and whether to try again."""
 
 import re
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, replace
+from email.utils import mktime_tz, parsedate_tz
 from typing import Any
 
 import httpx2
@@ -22,7 +24,8 @@ from ..core.errors import (
 from ..core.text import brief
 from ..system.secrets import redact_ids
 from .endpoint import REGIONS, Endpoint
-from .wire import VIA
+from .proxies import proxy_for
+from .wire import REQUEST_ID, VIA
 
 
 @dataclass(frozen=True)
@@ -30,9 +33,11 @@ class _Verdict:
     error: type[ServiceError]
     advice: str
     retry: Retry = "never"
+    while_waiting: str = ""
 
 
 TOO_LONG = "Attach less, or use conversation.undo() or conversation.reset()."
+_CHECK_PROXY = "Check that proxy and its password, or add this host to NO_PROXY."
 _NO_MONEY = _Verdict(BalanceError, "Top up the account, or use offline().")
 _TOO_LONG = _Verdict(ContextError, f"The conversation is too long. {TOO_LONG}")
 _BAD_HISTORY = _Verdict(
@@ -41,6 +46,13 @@ _BAD_HISTORY = _Verdict(
 )
 _BAD_TOOL = _Verdict(RefusalError, "Mend that tool, or remove it with remove_tool(name).")
 _LIMITED = _Verdict(RateLimitError, "Try again later, or raise settings.max_wait.", "patiently")
+_CAP_COUNTS = "Each request counts its whole max_completion_tokens (131,072 unless you set it)"
+_TOKENS_A_MINUTE = _Verdict(
+    RateLimitError,
+    f"{_CAP_COUNTS} against that limit. Lower settings.max_completion_tokens, say to 32768.",
+    "patiently",
+    f"The limit on tokens a minute is reached. {_CAP_COUNTS}, so a lower one allows more.",
+)
 # The first phrase found in the error's type or message decides.
 _BY_PHRASE = {
     "TPD": _Verdict(
@@ -68,6 +80,8 @@ _BY_PHRASE = {
         RefusalError, "Allow this address in Moonshot's console, or change network."
     ),
     "engine_overloaded": _Verdict(RateLimitError, "Try again later.", "patiently"),
+    "TPM": _TOKENS_A_MINUTE,
+    "tokens per min": _TOKENS_A_MINUTE,
     "rate_limit": _LIMITED,
 }
 
@@ -78,20 +92,34 @@ def from_response(response: httpx2.Response, endpoint: Endpoint) -> ServiceError
     try:
         kind, said = _error_parts(from_json(response.content))
     except ValueError:
-        kind, said = "", "a page that is not from the API, perhaps a proxy's"
+        page = "a page that is not from the API"
+        kind, said = "", page + (_through(endpoint) or ", perhaps a proxy's")
     verdict = _by_phrase(kind, said) or _by_status(status, endpoint)
-    asked = response.headers.get("retry-after", "")
-    wait = float(asked) if re.fullmatch(r"\d+(\.\d+)?", asked) else 0
+    wait = _seconds_asked(response.headers)
+    if wait and verdict.retry == "soon":
+        verdict = replace(verdict, advice=f"Try again in {wait:,.0f} s.", retry="patiently")
     if per_minute := re.search(r"RPM: ?([1-9]\d*)", said):  # Its "1 seconds" is too short.
         wait = max(wait, 60 / int(per_minute[1]))
-    return verdict.error(
+    error = verdict.error(
         f"{response.headers[VIA]} answered {status}: {said.rstrip('.')}.",
         verdict.advice,
         status=status,
         kind=kind,
         retry=verdict.retry,
         retry_after=wait,
+        while_waiting=verdict.while_waiting,
     )
+    error.add_request_id(response.headers.get(REQUEST_ID, ""))
+    return error
+
+
+def _seconds_asked(headers: httpx2.Headers) -> float:
+    for name, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):
+        if re.fullmatch(r"\d+(\.\d+)?", headers.get(name, "")):
+            return float(headers[name]) / per_second
+    until, now = (parsedate_tz(headers.get(name, "")) for name in ("retry-after", "date"))
+    # By the server's clock, since ours may be wrong.
+    return max(0, mktime_tz(until) - (mktime_tz(now) if now else time.time())) if until else 0
 
 
 def from_chunk(chunk: Any) -> ServiceError:
@@ -103,23 +131,30 @@ def from_chunk(chunk: Any) -> ServiceError:
         status=200,
         kind=kind,
         retry=verdict.retry,
+        while_waiting=verdict.while_waiting,
     )
 
 
 def from_connection(error: BaseException, endpoint: Endpoint) -> ServiceError:
+    through = _through(endpoint)
     if isinstance(error, httpx2.ReadTimeout):
         return StreamError(
-            f"{endpoint.shown} sent nothing for {endpoint.settings.stall_timeout:g} s.",
+            f"{endpoint.shown}{through} sent no text for {endpoint.settings.stall_timeout:g} s.",
             "Try again, or raise settings.stall_timeout.",
             retry="soon",
         )
     if isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
         return NetworkError(
-            f"Cannot reach {endpoint.shown} ({brief(redact_ids(str(error)))}).",
-            "Check the network and base_url, or use offline().",
+            f"Cannot reach {endpoint.shown}{through} ({brief(redact_ids(str(error)))}).",
+            _CHECK_PROXY if through else "Check the network and base_url, or use offline().",
             retry="soon",
         )
-    return broken_stream(f"The connection to {endpoint.shown} was cut.")
+    return broken_stream(f"The connection to {endpoint.shown}{through} was cut.")
+
+
+def _through(endpoint: Endpoint) -> str:
+    proxy = proxy_for(httpx2.URL(endpoint.url))
+    return f" through {proxy}" if proxy else ""
 
 
 def not_the_api(response: httpx2.Response) -> ServiceError:
@@ -132,7 +167,7 @@ def not_the_api(response: httpx2.Response) -> ServiceError:
 
 
 def _error_parts(body: Any) -> tuple[str, str]:
-    error = body.get("error", body) if isinstance(body, dict) else body
+    error = body.get("error") or body if isinstance(body, dict) else body
     if not isinstance(error, dict):
         error = {"message": error}
     kind, said = (
@@ -156,6 +191,8 @@ def _by_status(status: int, endpoint: Endpoint) -> _Verdict:
             "Check the key. It works only in the region that issued it: set MOONSHOT_BASE_URL "
             f"to {' or '.join(REGIONS)}.",
         )
+    if status == 407:
+        return _Verdict(NetworkError, _CHECK_PROXY)
     if status == 429:
         return _LIMITED
     if status == 400:

@@ -181,7 +181,7 @@ class Recording:
                 )
             )
 
-        return Slot(recording=partial(tapped, streamed=bool(body.get("stream")), keep=keep))
+        return Slot(recording=partial(tapped, is_continuation=False, keep=keep))
 
     def _difference(self, options: Json, messages: list[_Link]) -> str:
         for number, link in enumerate(messages, 1):

@@ -4,12 +4,12 @@ from collections.abc import AsyncIterator, Callable, Iterator
 
 import httpx2
 from pydantic import BaseModel
-from pydantic_core import from_json
 
 from ..core.draft import Draft
 from ..core.errors import KimiError
 from ..core.messages import Json
-from .stream import StreamReader
+from .stream import read_reply
+from .wire import VIA
 
 
 class Reply(BaseModel, defer_build=True):
@@ -19,19 +19,21 @@ class Reply(BaseModel, defer_build=True):
 
 
 def tapped(
-    response: httpx2.Response, streamed: bool, keep: Callable[[Reply], None]
+    response: httpx2.Response, is_continuation: bool, keep: Callable[[Reply], None]
 ) -> httpx2.Response:
     headers = {k: v for k, v in response.headers.items() if not k.startswith("content-")}
     headers["content-type"] = response.headers.get("content-type", "")
-    body = _Tap(response, streamed, keep)
-    return httpx2.Response(response.status_code, headers=headers, stream=body)
+    body = _Tap(response, is_continuation, keep)
+    return httpx2.Response(
+        response.status_code, headers=headers, stream=body, extensions=response.extensions
+    )
 
 
 class _Tap(httpx2.SyncByteStream, httpx2.AsyncByteStream):
     def __init__(
-        self, response: httpx2.Response, streamed: bool, keep: Callable[[Reply], None]
+        self, response: httpx2.Response, is_continuation: bool, keep: Callable[[Reply], None]
     ) -> None:
-        self._response, self._streamed, self._keep = response, streamed, keep
+        self._response, self._is_continuation, self._keep = response, is_continuation, keep
         self._received = bytearray()
         self._kept = False
 
@@ -54,25 +56,22 @@ class _Tap(httpx2.SyncByteStream, httpx2.AsyncByteStream):
     def _noted(self, piece: bytes) -> bytes:
         self._received += piece
         # The SDK stops reading at [DONE], so the reply must be kept before that passes.
-        if self._streamed and self._received[-32:].rstrip().endswith(b"[DONE]"):
+        if b"[DONE]" in self._received[-len(piece) - 5 :]:
             self._keep_if_whole()
         return piece
 
     def _keep_if_whole(self) -> None:
-        if not self._kept and (reply := _whole_reply(bytes(self._received), self._streamed)):
+        if not self._kept and (reply := self._whole_reply()):
             self._kept = True
             self._keep(reply)
 
-
-def _whole_reply(received: bytes, streamed: bool) -> Reply | None:
-    try:
-        if not streamed:
-            completion = from_json(received)
-            return Reply(**completion["choices"][0] | {"usage": completion.get("usage")})
-        reader = StreamReader(draft := Draft())
-        reader.feed(received)
-        reader.end()
-        message = draft.message()
-    except (KimiError, ValueError, LookupError, TypeError):
-        return None
-    return Reply(message=message, finish_reason=str(draft.finish_reason), usage=draft.raw_usage)
+    def _whole_reply(self) -> Reply | None:
+        headers = {name: self._response.headers.get(name, "") for name in ("content-type", VIA)}
+        request, draft = httpx2.Request("POST", ""), Draft()
+        copy = httpx2.Response(200, headers=headers, content=bytes(self._received), request=request)
+        try:
+            read_reply(copy, draft)
+            message = draft.message(self._is_continuation)
+        except KimiError:
+            return None
+        return Reply(message=message, finish_reason=str(draft.finish_reason), usage=draft.raw_usage)

@@ -1,6 +1,7 @@
 """The one seam under the SDK: each request goes to the network, the simulator or a recording."""
 
 import logging
+import re
 from collections.abc import Callable
 
 import httpx2
@@ -9,9 +10,11 @@ from ..core.errors import KimiError
 from ..system.secrets import redact_ids
 from . import network
 from .route import Route
-from .wire import SIMULATED, VIA, is_chat
+from .wire import REQUEST_ID, SIMULATED, VIA, is_chat
 
 PLACEHOLDER_KEY = "added-by-kimi-nb"  # The real one is added here, where it may go.
+_REQUEST_ID_HEADERS = ("msh-request-id", "x-msh-track-id", REQUEST_ID, "request-id")
+_ERROR_HEADERS = ("content-type", "date", "retry-after", "retry-after-ms", REQUEST_ID)
 
 _log = logging.getLogger(__name__)
 
@@ -28,7 +31,7 @@ class KimiTransport(httpx2.BaseTransport, httpx2.AsyncBaseTransport):
         exchange = self._exchange(request)
         if response := exchange.local_response(self._shown):
             return response
-        response = network.client().send(exchange.outgoing(), stream=True)
+        response = network.send(exchange.outgoing())
         if not response.is_success:
             response.read()
         return exchange.incoming(response)
@@ -38,8 +41,7 @@ class KimiTransport(httpx2.BaseTransport, httpx2.AsyncBaseTransport):
         exchange = self._exchange(request)
         if response := exchange.local_response(self._shown):
             return response
-        client = await network.async_client()
-        response = await client.send(exchange.outgoing(), stream=True)
+        response = await network.send_async(exchange.outgoing())
         if not response.is_success:
             await response.aread()
         return exchange.incoming(response)
@@ -93,10 +95,11 @@ class _Exchange:
         return request
 
     def incoming(self, response: httpx2.Response) -> httpx2.Response:
+        ids = filter(None, map(response.headers.get, _REQUEST_ID_HEADERS))
+        if request_id := re.sub(r"(?a)[^\w.:-]", "", next(ids, "")):
+            response.headers[REQUEST_ID] = request_id[:100]
         if not response.is_success:  # Error bodies hold account ids, and SDK errors print them.
-            kept = {
-                k: v for k, v in response.headers.items() if k in ("content-type", "retry-after")
-            }
+            kept = {k: v for k, v in response.headers.items() if k in _ERROR_HEADERS}
             response = httpx2.Response(
                 response.status_code, headers=kept, content=redact_ids(response.text).encode()
             )

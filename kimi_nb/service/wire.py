@@ -13,6 +13,7 @@ from ..core.messages import Json
 VIA = "x-kimi-nb-via"  # Who really answered.
 SIMULATED = "x-kimi-nb-simulated"
 REPLAYED = "x-kimi-nb-replayed"
+REQUEST_ID = "x-request-id"  # Whatever the host called it. The SDK reads this name too.
 
 
 def is_chat(request: httpx2.Request) -> bool:

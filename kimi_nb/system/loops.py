@@ -1,10 +1,12 @@
-"""Event loops for callers that have none."""
+"""Event loops for callers that have none, and waiting on one."""
 
 import asyncio
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
 from functools import cache
 from threading import Event, RLock, Thread, current_thread
 from typing import TypeVar
+
+from .threads import TICK_SECONDS
 
 T = TypeVar("T")
 _BLOCKED_SECONDS = 0.5
@@ -70,3 +72,11 @@ def await_here(work: Awaitable[T]) -> T:
         return _threadless_loop().run_until_complete(task)
     finally:
         task.cancel()
+
+
+async def until_done(future: asyncio.Future[None], tick: Callable[[], None] = lambda: None) -> None:
+    """Wait in short slices: ipykernel sees its stop button only when the loop wakes."""
+    while not future.done():
+        await asyncio.wait([future], timeout=TICK_SECONDS)
+        if not future.done():
+            tick()

@@ -54,7 +54,7 @@ def _stand_in() -> StandIn | None:
 
 
 def _ask_open_meteo(request: httpx2.Request) -> httpx2.Response:
-    return network.client().send(request, stream=True)
+    return network.send(request)
 
 
 class _WeatherTransport(httpx2.BaseTransport):

@@ -4,7 +4,7 @@ from html.parser import HTMLParser
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.service import calls, chunk, says
+from support.service import calls, says
 
 import kimi_nb
 from kimi_nb.core.draft import Draft
@@ -15,7 +15,6 @@ from kimi_nb.render.card import card_html
 from kimi_nb.render.following import Follower
 from kimi_nb.render.markdown import render
 from kimi_nb.render.steps import steps_of
-from kimi_nb.service.stream import StreamReader
 from kimi_nb.system.secrets import admit
 
 TAGS = {
@@ -192,6 +191,6 @@ def test_a_streamed_key_is_hidden_even_if_it_ends_as_it_begins(monkeypatch, cut)
     monkeypatch.setenv("MOONSHOT_API_KEY", key)
     follower, shown = Follower(Draft()), ""
     for piece, ended in ((key[:cut], False), (key[cut:], False), (".", True)):
-        StreamReader(follower.draft).feed(chunk(content=piece))
+        follower.draft.add({"content": piece})
         shown += "".join(text for _, text in follower.take(ended))
     assert shown == "[API key removed]."

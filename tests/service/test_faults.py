@@ -1,6 +1,8 @@
+import email.utils
 import socket
 import threading
 import time
+from http.server import BaseHTTPRequestHandler
 
 import pytest
 from support.kernel import wait_until
@@ -95,10 +97,7 @@ FAULTS = {
     "broken JSON": (Reply([*HALF, b'data: {"choi\n\n', ending()]), "broken JSON"),
     "wrong shape": (Reply([*HALF, event({"choices": [7]}), ending()]), "broken JSON"),
     "error": (Reply([*HALF, event({"error": {"message": "Oops"}})]), "Oops"),
-    "nameless call": (
-        Reply([chunk(tool_calls=[{"index": 0}]), ending("tool_calls")]),
-        "no id or name",
-    ),
+    "empty": (says(" "), "empty"),
     "500": (refuses(500, "server_error", "Oops"), "500"),
     "503": (refuses(503, "server_error", "Oops"), "503"),
     "504 page": (Reply([b"<html><h1>Gateway</h1></html>"], 504, HTML), "proxy"),
@@ -136,10 +135,6 @@ def test_a_reply_that_ran_out_of_tokens_runs_nothing_but_is_counted(service, rep
     kimi_nb.tool(lambda: ran.append(1), name="act")
     assert "max_completion_tokens" in fails(service, reply)
     assert not ran and kimi_nb.current().asked[0].usage.output == 100
-
-
-def test_an_empty_reply_is_not_kept(service):
-    assert "empty" in fails(service, says(" "))
 
 
 def test_a_sign_in_page_is_named(service):
@@ -271,3 +266,47 @@ def test_the_stop_button_cancels_an_awaited_tool(kernel, service, tmp_path):
     assert ran.reply["ename"] == "CancelledError"
     kernel.ok("%kimi continue")
     assert "may have taken effect" in service.results()[0]
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Retry-After": "7"},
+        {"retry-after-ms": "7200"},
+        {"Retry-After": email.utils.formatdate(2**31, usegmt=True)},
+    ],
+)
+def test_retry_after_is_honoured_on_a_503(service, monkeypatch, headers):
+    waits = []
+    monkeypatch.setattr("kimi_nb.api.drivers.countdown", lambda w, _: waits.append(w.seconds) or ())
+    clock = email.utils.formatdate(2**31 - 7, usegmt=True)
+    monkeypatch.setattr(BaseHTTPRequestHandler, "date_time_string", lambda _: clock)
+    service.will(refuses(503, "server_error", "Later", **headers))
+    assert kimi_nb.ask("Hi").finished and [int(wait) for wait in waits] == [7]
+
+
+def test_a_wait_past_max_wait_is_named_at_once(service):
+    assert "in 3,600 s" in fails(service, refuses(503, "", "Down", **{"Retry-After": "3600"}))
+
+
+@pytest.mark.parametrize("header", ["msh-request-id", "X-Request-Id"])
+@pytest.mark.parametrize(
+    "reply", [refuses(400, INVALID, "No"), Reply([*HALF, CUT]), says(finish="content_filter")]
+)
+def test_an_error_gives_the_request_id(service, header, reply):
+    service.will(*[Reply(reply.body, reply.status, reply.headers | {header: "req-42"})] * 3)
+    with pytest.raises(KimiError, match=r"Request id: req-42") as caught:
+        kimi_nb.ask("Hi")
+    assert caught.value.request_id == "req-42" and str(caught.value).count("req-42") == 1
+
+
+def test_a_limit_on_tokens_names_the_cap_while_waiting_and_at_the_end(service, capsys):
+    limited = refuses(
+        429, "rate_limit_reached_error", "request reached organization TPM rate limit"
+    )
+    service.will(limited)
+    kimi_nb.Conversation().ask("Hi")
+    assert "max_completion_tokens" in capsys.readouterr().err
+    kimi_nb.settings.max_wait = 0
+    service.requests.clear()
+    assert "Lower KimiMagics.max_completion_tokens" in fails(service, limited)
