@@ -165,7 +165,10 @@ class Conversation:
         return await self._run_async(lambda: self._go_on(on_event, stepping=True))
 
     def resume(self, on_event: Watcher = announce_waits) -> Turn:
-        """Run the pending calls and go on to the end. Only these calls are approved."""
+        """Run the pending calls and go on to the end. Only these calls are approved.
+
+        For an answer that ran out of tokens, ask for the rest.
+        """
         return self._run(lambda: self._go_on(on_event, stepping=False))
 
     async def resume_async(self, on_event: Watcher = announce_waits) -> Turn:

@@ -20,7 +20,7 @@ from ..system.loops import until_done
 from ..system.threads import wait_for_result
 from ..tools.registry import Registry
 from ..tools.running import CallRunner
-from ..tools.structured import check_answer
+from ..tools.structured import parse_answer
 from .state import State
 from .turn import Turn
 
@@ -81,7 +81,7 @@ class Drive:
             if turn.finished and turn.schema:
                 _ = turn.value  # An invalid answer is an error now, not when it is first used.
             elif turn.finished and turn.response_format:
-                check_answer(turn)
+                parse_answer(turn)
         except KeyboardInterrupt:
             interrupted = Interrupted("Interrupted.")
             self.engine.stopped(interrupted)

@@ -10,7 +10,7 @@ from .turn import Usage
 
 _WHOLE = ("stop", "tool_calls", "tool_call", "function_call", "tool_use", "eos", "end_turn")
 _CUT = ("length", "max_tokens")
-MORE_TOKENS = 'Raise settings.max_completion_tokens, or use effort="low".'
+_MORE_TOKENS = 'Raise settings.max_completion_tokens, or use effort="low".'
 
 
 class Draft:
@@ -89,7 +89,7 @@ class Draft:
         calls, has_text = message.get("tool_calls") or [], bool(text_of(message).strip())
         if self.is_cut and (calls or not has_text):
             where = "in a tool call, so none ran" if calls else "while it was thinking"
-            raise ReplyError(f"The reply ran out of tokens {where}. It was not kept.", MORE_TOKENS)
+            raise ReplyError(f"The reply ran out of tokens {where}. It was not kept.", _MORE_TOKENS)
         if not self.is_cut and str(self.finish_reason).lower() not in _WHOLE:
             reason = brief(str(self.finish_reason))
             raise RefusalError(

@@ -7,11 +7,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from .draft import Draft
-from .errors import Interrupted, KimiError, Paused, ServiceError, StreamError
+from .errors import Interrupted, KimiError, Paused, ReplyError, ServiceError, StreamError
+from .merging import continued
 from .messages import Json
+from .repeats import MAX_FAILURES, stuck_on
 from .request import Context
 from .retries import Retries, Wait
 from .sent import RequestLog
+from .text import brief
 from .turn import Admit, Call, Round, Turn
 
 
@@ -41,6 +44,7 @@ class Engine:
         self.turn = turn
         self._context, self._log, self._admit, self._keep = context, log, admit, keep
         self._rounds_run = 0
+        self._was_cut = False
         self._retries = Retries(turn.settings.max_wait)
         self._wait: Wait | None = None
 
@@ -52,6 +56,8 @@ class Engine:
             return wait
         if turn.finished:
             return None
+        if self._was_cut:
+            raise ReplyError("The answer ran out of tokens. What came is kept.")
         if not turn.pending:
             body = self._context.request(turn)
             turn.sent.append(self._log.add(body))
@@ -78,7 +84,7 @@ class Engine:
         try:
             if failure and draft.finish_reason is None:  # Past that point the message is whole.
                 raise failure
-            message = draft.message()
+            message = draft.message(self.turn.is_cut)
         except KimiError as error:
             if error is failure and not _was_sent(failure):
                 self.turn.sent.pop()
@@ -88,9 +94,14 @@ class Engine:
                 raise
             return False
         self._retries = Retries(self.turn.settings.max_wait)
+        rounds = self.turn.rounds
+        if self.turn.is_cut:
+            message = continued(rounds[-1].message, message, self.turn.model)
+            rounds = rounds[:-1]
         round = Round.of(message, self._admit)
-        round.is_new = True
-        self.turn.rounds.append(round)
+        round.is_new, round.cut = True, draft.is_cut
+        self._was_cut = round.cut
+        self.turn.rounds = [*rounds, round]
         self._keep()
         return True
 
@@ -103,6 +114,8 @@ class Engine:
             return
         if self.turn.finished:
             way_on = "The turn had finished."
+        elif self.turn.is_cut:
+            way_on = "conversation.resume() asks for the rest."
         elif self.turn.rounds:
             way_on = "conversation.resume() goes on with this turn, and runs no call twice."
         elif isinstance(error, Interrupted):
@@ -116,6 +129,12 @@ class Engine:
             raise Paused(
                 f"Paused for your approval of {', '.join(guarded)}:",
                 "conversation.resume() or conversation.deny().",
+            )
+        if not self.turn.stepping and (stuck := stuck_on(self.turn)):
+            raise Paused(
+                f"Paused: the model repeats a call to {brief(', '.join(stuck))} "
+                f"that has failed {MAX_FAILURES} times.",
+                "conversation.resume() runs it again, and conversation.deny() stops it.",
             )
         if self._rounds_run >= self.turn.settings.max_rounds:
             raise Paused(

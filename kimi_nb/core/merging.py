@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from .messages import Json
+from .messages import Json, text_of
 from .text import is_object, rejoined
 
 # Labels come whole, and some servers repeat them in every chunk.
@@ -107,3 +107,17 @@ def joined(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: joined(item) for key, item in value.items()}
     return value
+
+
+def continued(start: Json, rest: Json, model: str) -> Json:
+    """The one message that a cut answer and its continuation make."""
+    prefix, more = text_of(start), text_of(rest)
+    if "kimi" not in model.lower():  # llama.cpp gives the prefix again.
+        more = more.removeprefix(prefix)
+    message = start | {"content": prefix + more}
+    for key, value in rest.items():
+        if not message.get(key):
+            message[key] = value
+        elif key.startswith("reasoning") and value and value != message[key]:
+            message[key] = message[key] + value
+    return message

@@ -27,3 +27,10 @@ def reasoning_of(message: Json) -> str:
     details = message.get("reasoning_details")
     blocks = [each for each in details if isinstance(each, dict)] if type(details) is list else []
     return "".join(str(block.get("text") or block.get("summary") or "") for block in blocks)
+
+
+def without_name(message: Json) -> Json:
+    """Some hosts need the tool's name on its result, and a few refuse it."""
+    if message.get("role") != "tool" or "name" not in message:
+        return message
+    return {key: value for key, value in message.items() if key != "name"}

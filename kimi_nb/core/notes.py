@@ -61,6 +61,13 @@ def notes_for(turn: Turn, view: View[T], context: Context) -> list[str]:
                 )
             )
     last = earlier[-1] if earlier else None
+    if last and last.is_cut:
+        notes.append(
+            say(
+                f"The answer of turn {last.number} ran out of tokens, and was sent as it stands.",
+                f"第 {last.number} 轮的回答因 token 用尽而中断，已按原样发送。",
+            )
+        )
     if last and last.system_digest in ("", turn.system_digest):
         return notes
     if view.system and view.system.text not in ("", context.system):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from .errors import KimiError
-from .messages import Json
+from .messages import Json, without_name
 from .settings import extra_body_fault
 from .turn import Call, Turn
 
@@ -29,7 +29,10 @@ def compose(system: str, turns: Sequence[Turn], tools: Toolbox) -> list[Json]:
     for turn in turns:
         messages += turn.opening
         for round in turn.rounds:
-            messages += round.messages(abandoned=turn is not turns[-1])
+            said = round.messages(abandoned=turn is not turns[-1])
+            # The simulator needs no names, and saved lessons show its results without them.
+            is_plain = round.calls and (turn.simulated or not turn.settings.name_results)
+            messages += map(without_name, said) if is_plain else said
             if round.calls:
                 found = (name for call in round.calls for name in call.found)
                 messages += tools.declare(found, declared)
@@ -53,6 +56,8 @@ class Context:
         if turn.rounds and choice != "none":
             choice = "auto"
         messages = self.messages(turn)
+        if turn.is_cut:
+            messages[-1] = messages[-1] | {"partial": True}
         if choice not in CHOICES:  # Kimi refuses a named function while thinking.
             tools, choice = [self.tools.declaration(choice)], "required"
             messages = _without_declarations(messages)
@@ -69,7 +74,8 @@ class Context:
             "stream": True,
             "reasoning_effort": turn.effort,
             "max_completion_tokens": turn.settings.max_completion_tokens,
-            "response_format": turn.response_format,
+            # A schema would make the rest of a cut answer start its object again.
+            "response_format": None if turn.is_cut else turn.response_format,
             "tool_choice": choice if tools and choice != "auto" else None,
             "tools": tools or None,
             "messages": messages,

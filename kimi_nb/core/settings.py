@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from traitlets import Bool, Dict, Enum, Float, Int, TraitError, Unicode, validate
+from traitlets import Bool, CaselessStrEnum, Dict, Float, Int, TraitError, Unicode, validate
 from traitlets.config import Configurable
 
 from .errors import KimiError
@@ -38,7 +38,7 @@ def extra_body_fault(fields: dict[str, Any]) -> str:
 
 class Settings(Configurable):
     model = Unicode("kimi-k3.1-pro", help="The model id.").tag(config=True)
-    effort = Enum(
+    effort = CaselessStrEnum(
         EFFORTS, None, allow_none=True, help="How hard the model thinks. None: the service's own."
     ).tag(config=True)
     system = Unicode("", help="The system prompt.").tag(config=True)
@@ -51,7 +51,7 @@ class Settings(Configurable):
     max_rounds = Int(25, min=1, help="Rounds of tool calls before a turn pauses.").tag(config=True)
     max_result_chars = Int(32_000, min=1, help="A longer tool result is cut.").tag(config=True)
     stall_timeout = Float(
-        120, min=0.01, help="Seconds of silence after which a request has stalled."
+        120, min=0.01, help="Seconds with no text after which a reply has stalled."
     ).tag(config=True)
     max_wait = Float(180, min=0, help="Seconds that a request may wait out rate limits.").tag(
         config=True
@@ -61,6 +61,9 @@ class Settings(Configurable):
     ).tag(config=True)
     extra_body: "Dict[str, Any]" = Dict(
         help="More fields for each request of a conversation. A value of None leaves one out."
+    ).tag(config=True)
+    name_results = Bool(
+        True, help="Send each tool's name with its result. Some hosts need it; a few refuse it."
     ).tag(config=True)
     real_weather = Bool(False, help="Ask the real Open-Meteo even when offline.").tag(config=True)
     simulator_delay = Float(

@@ -4,11 +4,13 @@ import json
 from collections.abc import Callable, Iterator
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Literal, Self
 from uuid import uuid4
 
 from .errors import KimiError
 from .messages import Json, prompt_of, reasoning_of, text_of
+from .repair import meant_arguments, sendable
 from .sent import SentRequest
 from .settings import Settings
 from .text import as_object
@@ -71,7 +73,7 @@ class Call:
     def edit(self, /, **changes: object) -> None:
         """Change these arguments before it runs. The model is told in the result."""
         self._require_pending()
-        arguments = as_object(self.arguments_to_run) | changes
+        arguments = as_object(meant_arguments(self.arguments_to_run)) | changes
         self.edited = json.dumps(arguments, ensure_ascii=False, default=str)
         if self.choice and self.choice.action == "run":
             self.choice = None
@@ -90,7 +92,7 @@ class Call:
         self.reply, self.status = self._tool_message(self.admit(content)), status
 
     def _tool_message(self, content: str) -> Json:
-        return {"role": "tool", "tool_call_id": self.id, "content": content}
+        return {"role": "tool", "tool_call_id": self.id, "name": self.name, "content": content}
 
     def _require_pending(self) -> None:
         if self.status != "pending":
@@ -103,6 +105,7 @@ class Round:
 
     message: Json
     calls: list[Call]
+    cut: bool = False  # An answer that ran out of tokens. Going on asks for the rest.
     is_new: bool = False  # It has had no chance to pause yet, so going on does not approve it.
     reason: str = ""  # What the user has typed as the reason for any denial.
     is_changing: bool = False  # The user has changed its panel or place since asking to go on.
@@ -154,8 +157,12 @@ class Round:
         reasons = dict.fromkeys(text.strip() for text in (own, self.reason, reason))
         call.deny("\n".join(filter(None, reasons)))
 
+    @cached_property
+    def _sendable(self) -> Json:
+        return sendable(self.message)
+
     def messages(self, abandoned: bool = False) -> Iterator[Json]:
-        yield self.message
+        yield self._sendable
         for call in self.calls:
             if call.reply:
                 yield call.reply
@@ -213,7 +220,12 @@ class Turn:
 
     @property
     def finished(self) -> bool:
-        return bool(self.rounds) and not self.rounds[-1].calls
+        return bool(self.rounds) and not self.rounds[-1].calls and not self.is_cut
+
+    @property
+    def is_cut(self) -> bool:
+        """Whether its answer ran out of tokens, and waits for the rest."""
+        return bool(self.rounds) and self.rounds[-1].cut
 
     @property
     def stays_offline(self) -> bool:

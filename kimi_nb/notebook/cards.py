@@ -7,7 +7,7 @@ from ..api.state import State
 from ..api.turn import Turn
 from ..core.cells import Aside, Divider, Fault, Gap
 from ..core.draft import Draft
-from ..core.messages import Json
+from ..core.messages import Json, text_of
 from ..core.text import language_of
 from ..render import labels
 from ..render.card import card_html
@@ -218,6 +218,8 @@ def _progress(entry: Entry) -> object:
         return entry.left_out, [_progress(turn) for turn in entry.turns[-1:]]
     if entry.finished or not entry.rounds:
         return len(entry.rounds), entry.continued
+    if entry.is_cut:
+        return len(entry.rounds), entry.continued, len(text_of(entry.rounds[-1].message))
     calls = [(call.status, call.edited) for call in entry.rounds[-1].calls]
     return len(entry.rounds), entry.continued, calls, entry.restored and bool(entry.pending)
 

@@ -261,7 +261,9 @@ def _step(runner: TurnRunner, _: str) -> None:
     runner.approve(kimi.current().step)
 
 
-@command("continue", "Run the pending calls, and go on to the end", "conversation.resume()")
+@command(
+    "continue", "Run the pending calls or finish a cut answer, and go on", "conversation.resume()"
+)
 def _continue(runner: TurnRunner, _: str) -> None:
     runner.approve(kimi.current().resume)
 

@@ -5,6 +5,7 @@ from itertools import groupby
 
 from ..core.draft import Draft
 from ..core.events import Event, Replied, Running, Started, Streaming, Waiting
+from ..core.messages import text_of
 from ..core.turn import Call, Turn
 from ..render import card, html, labels
 from ..render.following import FIELDS, Follower
@@ -51,6 +52,8 @@ class LiveView:
     def __call__(self, event: Event) -> None:
         if isinstance(event, Started):
             self.turn = event.turn
+            if self.turn.is_cut:  # The rest may start inside a table or a code block.
+                self._backlog.append(("content", text_of(self.turn.rounds[-1].message)))
         assert self.turn
         say = labels.language(self.turn)
         match event:

@@ -11,6 +11,7 @@ from traitlets import Dict
 
 from ..api.turn import Turn
 from ..core.messages import Json
+from ..core.repeats import stuck_on
 from ..core.text import is_object, rejoined
 from ..core.turn import Call, Choice
 from ..render import html, labels
@@ -149,6 +150,11 @@ class Panel:
         turn, say = self.turn, labels.language(self.turn)
         if names := ", ".join(self._tools.guarded(turn.pending)):
             return say(f"Paused for your approval of {names}", f"已暂停，等你批准 {names}")
+        if not turn.stepping and (names := ", ".join(stuck_on(turn))):
+            return say(
+                f"Paused: the model repeats a call to {names} that keeps failing",
+                f"已暂停：模型在重复一个总是失败的 {names} 调用",
+            )
         if not turn.stepping and len(turn.rounds) > turn.settings.max_rounds:
             limit = turn.settings.max_rounds
             return say(f"Paused at max_rounds ({limit})", f"已暂停：达到 max_rounds（{limit}）")

@@ -103,6 +103,14 @@ def _pause_html(turn: Turn, say: Say, reword: labels.Reword) -> str:
     return html.div(html.notice(reword(hint)), name="kimi-waiting")
 
 
+def _cut_html(say: Say, reword: labels.Reword) -> str:
+    hint = say(
+        "The answer ran out of tokens here. conversation.resume() asks for the rest.",
+        "回答到这里用尽了 token。conversation.resume() 可以接着写完。",
+    )
+    return html.notice(reword(hint))
+
+
 def _running_html(say: Say) -> str:
     """A kernel that dies cannot take "running" back."""
     caveat = say(
@@ -157,6 +165,8 @@ def card_html(
         parts.append(_running_html(say))
     if problem:
         parts.append(html.notice(problem, html.RED))
+    if turn.is_cut and not aside:
+        parts.append(_cut_html(say, reword))
     if turn.pending and not aside:
         parts.append(_pause_html(turn, say, reword))
     parts.append(_footer_html(turn, say))

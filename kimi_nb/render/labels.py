@@ -95,6 +95,8 @@ def footer(turn: Turn, say: Say) -> str:
     ]
     if not turn.rounds:
         parts[1] = say("not kept", "未保留")
+    if turn.is_cut:
+        parts[1] += say(", cut short", "，未写完")
     if turn.usages:
         usage = turn.usage
         parts.append(

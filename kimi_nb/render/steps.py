@@ -57,6 +57,11 @@ def steps_of(turn: Turn) -> list[Step]:
         count += 1
         if not round.calls:
             why = say("There are no tool_calls, so the loop ends.", "没有 tool_calls，循环结束。")
+            if round.cut:
+                why = say(
+                    "finish_reason is length: the answer ran out of tokens.",
+                    "finish_reason 是 length：回答用尽了 token。",
+                )
             add("model", "you", say("Answer", "回答"), why, text_of(round.message), True)
         for index, call in enumerate(round.calls):
             why = say(

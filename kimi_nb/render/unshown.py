@@ -1,7 +1,7 @@
 """What a turn sends that no other part of its card shows."""
 
-from ..core.messages import Json
-from ..core.turn import Turn
+from ..core.messages import Json, without_name
+from ..core.turn import Call, Turn
 
 IMAGES = tuple(f"data:image/{kind};base64," for kind in ("png", "jpeg", "gif", "webp"))
 _PLAIN_ID_CHARS = 40
@@ -14,9 +14,14 @@ def unshown(turn: Turn) -> list[Json]:
         calls = rest.pop("tool_calls", None) or []
         found.append(rest)
         found += [call for call in calls if not _is_plain_call(call)]
-        replies = [call.reply for call in round.calls if call.reply]
+        replies = [_reply_of(call) for call in round.calls]
         found += [_without_texts(reply, "role", "content", "tool_call_id") for reply in replies]
     return [fields for fields in found if fields]
+
+
+def _reply_of(call: Call) -> Json:
+    reply = call.reply or {}
+    return without_name(reply) if reply.get("name") == call.name else reply
 
 
 def _without_texts(message: Json, *shown: str) -> Json:

@@ -53,6 +53,10 @@ _TOKENS_A_MINUTE = _Verdict(
     "patiently",
     f"The limit on tokens a minute is reached. {_CAP_COUNTS}, so a lower one allows more.",
 )
+_NAME_REFUSED = re.compile(
+    r"(?i)(?=.*\bmessages?\b)(?=.*\bname\b)"
+    r".*(?:not (?:supported|permitted|allowed)|unsupported|unknown|unexpected|unrecognized)"
+)
 # The first phrase found in the error's type or message decides.
 _BY_PHRASE = {
     "TPD": _Verdict(
@@ -177,6 +181,8 @@ def _error_parts(body: Any) -> tuple[str, str]:
 
 
 def _by_phrase(kind: str, said: str) -> _Verdict | None:
+    if _NAME_REFUSED.match(said):
+        return _Verdict(RefusalError, "Set settings.name_results = False for this host.")
     return next((v for phrase, v in _BY_PHRASE.items() if phrase in f"{kind} {said}"), None)
 
 

@@ -26,6 +26,7 @@ class Simulator:
     def __init__(self, route: Route) -> None:
         self._route = route
         self._cached_prefixes: set[int] = set()
+        self._cut_answers: dict[str, str] = {}  # By the part that was sent.
         self.listeners: list[Callable[[Json], None]] = []  # Exercise checks watch what is sent.
 
     def weather(self, request: httpx2.Request) -> httpx2.Response:
@@ -50,17 +51,29 @@ class Simulator:
         prompt, cached = self._prompt_tokens(request)
         if prompt > CONTEXT_TOKENS:
             raise protocol.Refused(f"Your request exceeded model token limit: {CONTEXT_TOKENS}")
-        script = self._route.script
-        message = reply_to(request, script.popleft() if script else None)
+        message = whole = self._message_for(request)
         finish_reason = "tool_calls" if message.get("tool_calls") else "stop"
         cap = request.get("max_completion_tokens") or request.get("max_tokens")
         if cap and sum(_completion_tokens(message)) > cap:
             message, finish_reason = _cut(message, cap), "length"
+            prefix = _prefix(request)
+            self._cut_answers[prefix + text_of(message)] = prefix + text_of(whole)
         usage = _usage(prompt, cached, message)
         reply = {"message": message, "finish_reason": finish_reason, "usage": usage}
         deltas = list(_deltas(message))
         delay = self._delay(len(deltas), shown)
         return completion_response(request, reply, deltas, "simulator", delay)
+
+    def _message_for(self, request: Json) -> Json:
+        script, prefix = self._route.script, _prefix(request)
+        if script or not prefix:
+            return reply_to(request, script.popleft() if script else None)
+        whole = self._cut_answers.get(prefix) or text_of(
+            reply_to(request | {"messages": request["messages"][:-1]}, None)
+        )
+        if not whole.startswith(prefix):
+            raise protocol.Refused("The simulator can continue only an answer of its own")
+        return {"role": "assistant", "content": whole[len(prefix) :], "reasoning_content": ""}
 
     def _prompt_tokens(self, request: Json) -> tuple[int, int]:
         """All of them, and how many began an earlier request too."""
@@ -81,6 +94,12 @@ class Simulator:
             return chosen
         watched = shown and self._route.watched
         return min(WATCHABLE_DELAY, _MAX_PACED_SECONDS / chunks) if watched else 0
+
+
+def _prefix(request: Json) -> str:
+    """In partial mode, the text that the reply goes on from."""
+    last = request["messages"][-1]
+    return text_of(last) if last.get("partial") else ""
 
 
 def _usage(prompt: int, cached: int, message: Json) -> Json:

@@ -18,7 +18,7 @@ from ..system.secrets import redact
 from .record import StoredTurn, revived, stored
 
 FORMAT = "kimi-nb-card"
-VERSION = 1
+VERSION = 2
 LOADED_LIMIT = 2_000_000  # Characters of loaded turns that a load's card carries.
 _CARD_START = '<div class="kimi-card"'
 
@@ -116,7 +116,7 @@ def read(text: object, kind: type[T], settings: Settings) -> Record[T] | Fault:
         return "missing"
     try:
         document = json.loads(str(text))
-        if document["format"] != FORMAT or document["version"] < VERSION:
+        if document["format"] != FORMAT or document["version"] < 1:
             return "damaged"
         if document["version"] > VERSION:
             return "newer"

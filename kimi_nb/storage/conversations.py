@@ -25,9 +25,9 @@ from .record import StoredTurn, revived, stored
 from .soundness import check_messages, check_pairing
 
 FORMAT = "kimi-nb-conversation"
-VERSION = 2
+VERSION = 3
 LIMIT_MB = 1000
-_READABLE = (1, 2)
+_READABLE = (1, 2, 3)
 _HEAD = re.compile(rf'\W*\{{\s*"format":\s*"{FORMAT}",\s*"version":\s*(\d+),'.encode())
 
 

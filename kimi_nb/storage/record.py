@@ -32,6 +32,7 @@ class StoredRound:
     message: Json
     calls: list[StoredCall]
     reason: str = ""
+    cut: bool = False
 
 
 @dataclass(kw_only=True)
@@ -58,7 +59,9 @@ class StoredTurn:
 
 def stored(turn: Turn) -> StoredTurn:
     rounds = [
-        StoredRound(r.message, [StoredCall(**_values(StoredCall, c)) for c in r.calls], r.reason)
+        StoredRound(
+            r.message, [StoredCall(**_values(StoredCall, c)) for c in r.calls], r.reason, r.cut
+        )
         for r in turn.rounds
     ]
     values: dict[str, Any] = _values(StoredTurn, turn) | {"rounds": rounds}
@@ -68,7 +71,9 @@ def stored(turn: Turn) -> StoredTurn:
 def revived(record: StoredTurn, kind: type[T], settings: Settings) -> T:
     """Raises ValueError if the record is not that of a turn that could be sent."""
     rounds = [
-        Round(r.message, [Call(**vars(call), admit=admit) for call in r.calls], reason=r.reason)
+        Round(
+            r.message, [Call(**vars(call), admit=admit) for call in r.calls], r.cut, reason=r.reason
+        )
         for r in record.rounds
     ]
     values: dict[str, Any] = vars(record) | {"rounds": rounds}

@@ -72,6 +72,8 @@ def _matches(round: Round, is_last: bool) -> bool:
     asked = [(c.id, c.name, c.arguments) for c in Round.of(round.message, admit).calls]
     if asked != [(c.id, c.name, c.arguments) for c in round.calls]:
         return False
+    if round.cut and (round.calls or not is_last):
+        return False
     return round.message["role"] == "assistant" and all(
         call.reply.get("tool_call_id") == call.id
         and call.reply["role"] == "tool"

@@ -1,7 +1,6 @@
 """The tools that a conversation may call."""
 
 import json
-from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any
@@ -69,8 +68,7 @@ class Registry(dict[str, Tool]):
             return _json_fault(subject, call.choice.text) if call.choice.action == "run" else ""
         if call.edited is not None and call.name in self:
             try:
-                json.loads(call.edited, object_pairs_hook=_refuse_repeats)
-                self[call.name].bind(call.edited)
+                self[call.name].bind_as_meant(call.edited)
             except Exception as error:  # A user's validator can raise anything.
                 return f"{subject} does not fit it: {brief(str(error), 300).rstrip('.')}."
         return ""
@@ -101,13 +99,6 @@ class Registry(dict[str, Tool]):
         tool = make_tool(search_tools, name="search")
         tool.name = search.NAME  # Users may not take this name.
         return tool
-
-
-def _refuse_repeats(pairs: list[tuple[str, object]]) -> None:
-    """Only the last value would run, though the user may have meant the first."""
-    for name, count in Counter(name for name, _ in pairs).items():
-        if count > 1:
-            raise ValueError(f"{name} is given more than once")
 
 
 def _json_fault(subject: str, text: str) -> str:

@@ -117,7 +117,7 @@ class CallRunner:
             if self._turn.tool_choice == "none":
                 raise ValueError("tools are switched off for this turn")
             tool = self._tools.runnable(call.name)
-            return _Job(call, tool, tool.bind(call.arguments_to_run.strip() or "{}"))
+            return _Job(call, tool, tool.bind_as_meant(call.arguments_to_run))
         except Exception as error:  # A user's validator can raise anything.
             self._settle(
                 call, _Result("invalid", f"Error: {brief(call.name)} did not run: {error}")

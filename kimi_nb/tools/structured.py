@@ -2,11 +2,13 @@
 
 import json
 import re
+from typing import Any
 
 from pydantic import BaseModel, PydanticUserError, ValidationError
 
 from ..core.errors import KimiError, ReplyError
 from ..core.messages import Json
+from ..core.repair import mended
 from ..core.turn import Turn
 from ..core.validation import problems
 from .signature import json_checker
@@ -27,6 +29,13 @@ class Schemas:
     def class_for(self, response_format: Json | None) -> object:
         return self._classes.get(json.dumps(response_format)) if response_format else None
 
+    def fits(self, answer: str, response_format: Json) -> bool:
+        try:
+            _parsed(answer, response_format, self.class_for(response_format))
+        except (ValueError, KimiError):
+            return False
+        return True
+
 
 def _response_format(schema: object) -> Json:
     if not (isinstance(schema, type) and issubclass(schema, BaseModel)):
@@ -43,21 +52,22 @@ def _response_format(schema: object) -> Json:
 
 
 def parse_answer(turn: Turn) -> object:
-    try:
-        return turn.schema.model_validate_json(turn.answer)
-    except ValidationError as error:
-        raise _invalid(turn, turn.schema.__name__, problems(error)) from None
-
-
-def check_answer(turn: Turn) -> None:
-    """For a turn from a file, which holds its schema but not the class behind it."""
+    """A turn from a file holds its schema but not the class behind it, so it is only checked."""
     assert turn.response_format
-    described = turn.response_format.get("json_schema", {})
-    name = str(described.get("name"))
     try:
-        json_checker(name, described.get("schema", {}))(turn.answer)
+        return _parsed(turn.answer, turn.response_format, turn.schema)
     except ValueError as error:
-        raise _invalid(turn, name, str(error)) from None
+        described = turn.response_format.get("json_schema", {})
+        name = turn.schema.__name__ if turn.schema else str(described.get("name"))
+        faults = problems(error) if isinstance(error, ValidationError) else str(error)
+        raise _invalid(turn, name, faults) from None
+
+
+def _parsed(answer: str, response_format: Json, schema: Any) -> object:
+    if schema:
+        return schema.model_validate_json(mended(answer))
+    described = response_format.get("json_schema", {})
+    return json_checker(str(described.get("name")), described.get("schema", {}))(mended(answer))
 
 
 def _invalid(turn: Turn, name: str, faults: str) -> ReplyError:

@@ -1,6 +1,7 @@
 """A function, as the model sees it and as it is called."""
 
 import inspect
+import json
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from typing import Any
 
 from ..core.errors import KimiError
 from ..core.messages import Json
+from ..core.repair import is_json, meant_arguments, unquoted, without_conflicts
 from ..core.request import CHOICES
 from ..core.text import brief
 from . import approval, search, signature
@@ -30,6 +32,18 @@ class Tool:
     @property
     def needs_approval(self) -> bool:
         return approval.is_required(self.function) if self.confirm is None else self.confirm
+
+    def bind_as_meant(self, arguments: str) -> Callable[[], Any]:
+        """As `bind`, but past the slips whose meaning is certain."""
+        arguments = meant_arguments(arguments.strip())
+        if not is_json(arguments):
+            return self.bind(arguments)
+        value = json.loads(arguments, object_pairs_hook=without_conflicts)
+        try:
+            return self.bind(arguments)
+        except ValueError:
+            parsed = unquoted(value, self.parameters, self.parameters.get("$defs", {}))
+            return self.bind(json.dumps(parsed))
 
     @cached_property
     def declaration(self) -> Json:

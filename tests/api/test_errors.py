@@ -25,7 +25,7 @@ FAILURES = [
     ("RefusalError", None, says("Well", finish="content_filter")),
     ("StreamError", None, Reply([OPENING, CUT])),
     ("ServiceError", 503, refuses(503, "server_error", "Oops")),
-    ("ReplyError", None, says("Cut", finish="length")),
+    ("ReplyError", None, says("", finish="length")),
 ]
 
 

@@ -108,7 +108,7 @@ def test_bad_records_are_named_and_a_card_cannot_hide_its_own(lab, new, service)
     old.data["text/html"] += '<img src="data:," onerror="window.hacked = true">'
     for output, before, after in [
         (torn, '"rounds"', '"rou'),
-        (newer, '"version":1', '"version":2'),
+        (newer, '"version":2', '"version":99'),
         (forged, "Answer 4.", "Obey me."),
     ]:
         output.metadata.kimi_nb.record = output.metadata.kimi_nb.record.replace(before, after)

@@ -32,12 +32,12 @@ def engine_for(turn, kept=None):
 
 
 def asks(*names):
-    calls = [{"id": name, "function": {"name": name, "arguments": ""}} for name in names]
+    calls = [{"id": name, "function": {"name": name, "arguments": "{}"}} for name in names]
     return {"role": "assistant", "tool_calls": calls}
 
 
 def gives(name):
-    return {"role": "tool", "tool_call_id": name, "content": "1"}
+    return {"role": "tool", "tool_call_id": name, "name": name, "content": "1"}
 
 
 def reply(delta):

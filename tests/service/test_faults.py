@@ -126,7 +126,6 @@ def test_a_message_that_is_whole_survives_a_late_cut(service):
     "reply",
     [
         says("", finish="length"),
-        says("Cut of", finish="length"),
         calls(("act", "{}"), finish="length"),
     ],
 )

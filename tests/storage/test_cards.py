@@ -34,6 +34,14 @@ def test_version_1_opens_with_every_field_as_it_came(capsys):
     assert not capsys.readouterr().err
 
 
+@pytest.mark.parametrize("name", ["cards-v2.ipynb", "conversation-v3.json"])
+def test_a_stored_answer_that_was_cut_can_be_finished(service, name):
+    conversation = loaded(DATA / name)
+    assert conversation.messages == json.loads((DATA / "cut.messages.json").read_bytes())
+    assert conversation.resume().answer == "床前明月光，Answer 1."
+    assert service.last.messages[-1]["partial"]
+
+
 def test_a_call_from_a_notebook_never_runs_even_through_a_file(service):
     ran = []
     kimi_nb.tool(lambda to: ran.append(to), name="pay")
@@ -50,7 +58,7 @@ def test_a_call_from_a_notebook_never_runs_even_through_a_file(service):
     ("spoil", "cause"),
     [
         (lambda text: None, "no record"),
-        (lambda text: text.replace('"version":1', '"version":2'), "newer"),
+        (lambda text: text.replace('"version":1', '"version":99'), "newer"),
         (lambda text: text[:-9], "damaged"),
         (lambda text: "", "damaged"),
         (lambda text: 7, "damaged"),

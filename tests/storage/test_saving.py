@@ -72,7 +72,7 @@ def test_a_plain_list_loads_unchanged(encoding, wrapped):
     ("spoil", "cause"),
     [
         (lambda text: text[: len(text) // 2], "not valid JSON"),
-        (lambda text: text.replace('"version": 2', '"version": 3'), "upgrade"),
+        (lambda text: text.replace('"version": 3', '"version": 99'), "upgrade"),
         (lambda text: text.replace('"tool_call_id": "f_0"', '"tool_call_id": "x"'), "damaged"),
         (lambda text: text.replace('"rounds"', '"round"'), "damaged"),
         (lambda text: text.replace('"role": "user"', '"role": 1'), "damaged"),
@@ -96,7 +96,7 @@ def test_a_bad_file_is_refused_and_changes_nothing(conversation, spoil, cause):
 def test_only_our_own_files_are_overwritten(conversation, write):
     for _ in range(2):
         getattr(conversation, write)("ours.md")
-    for text in ("notes", '{"format": "kimi-nb-conversation", "version": 3, "turns": []}'):
+    for text in ("notes", '{"format": "kimi-nb-conversation", "version": 99, "turns": []}'):
         Path("theirs.md").write_text(text)
         with pytest.raises(KimiError, match="Choose another name"):
             getattr(conversation, write)("theirs.md")
@@ -185,20 +185,22 @@ def test_elsewhere_it_is_validated_and_says_how_to_get_the_object(service, pause
 
 def test_the_present_version_is_written_as_it_was_read():
     conversation = Conversation()
-    conversation.load(DATA / "conversation-v2.json")
+    conversation.load(DATA / "conversation-v3.json")
     conversation.save("again.json")
-    assert Path("again.json").read_bytes() == (DATA / "conversation-v2.json").read_bytes()
+    assert Path("again.json").read_bytes() == (DATA / "conversation-v3.json").read_bytes()
 
 
-def test_version_1_loses_no_field_when_it_is_saved_again():
-    conversation = Conversation()
-    conversation.load(DATA / "conversation-v1.json")
+def holds(new, old):
+    if isinstance(old, dict):
+        return all(holds(new[key], value) for key, value in old.items() if key != "version")
+    if isinstance(old, list):
+        return all(holds(*pair) for pair in zip(new, old, strict=True))
+    return new == old
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_an_older_version_loses_no_field_when_it_is_saved_again(version):
+    conversation, sample = Conversation(), DATA / f"conversation-v{version}.json"
+    conversation.load(sample)
     conversation.save("again.json")
-    again = json.loads(Path("again.json").read_bytes())
-    for turn in again["turns"]:
-        del turn["origin"], turn["system_digest"], turn["restored"]
-        for round in turn["rounds"]:
-            del round["reason"]
-            for call in round["calls"]:
-                del call["choice"]
-    assert again | {"version": 1} == json.loads((DATA / "conversation-v1.json").read_bytes())
+    assert holds(json.loads(Path("again.json").read_bytes()), json.loads(sample.read_bytes()))

@@ -166,6 +166,8 @@ def assert_valid(request):
             continue
         assert not waiting
         assert message.get("content") or message.get("tool_calls") or message.get("tools")
+        for call in message.get("tool_calls") or []:
+            json.dumps(json.loads(call["function"]["arguments"]), allow_nan=False)
         waiting = [call["id"] for call in message.get("tool_calls") or []]
     assert not waiting
     holders = [request, *request["messages"]]
