@@ -223,14 +223,15 @@ class Kimi(Owner):
 
     def record(self, path: StrPath) -> None:
         """Store each completed exchange in `path`, and reuse it when the request comes again."""
-        route, recording = self.state.route, Recording(path, read_only=False)
+        route = self.state.route
+        recording = Recording(path, read_only=False, fits=self.state.schemas.fits)
         if not route.offline:
             self._refuse_in_simulated_turn()
         route.recording = recording
 
     def replay(self, path: StrPath) -> None:
         """Answer only from the recording at `path`. Needs no key."""
-        self.state.route.recording = Recording(path, read_only=True)
+        self.state.route.recording = Recording(path, read_only=True, fits=self.state.schemas.fits)
 
     def check(self) -> list[Finding]:
         """Check the key, region, model, balance and widgets. Spends no tokens."""

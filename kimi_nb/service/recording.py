@@ -1,45 +1,39 @@
 """Completed exchanges in an append-only file, one JSON object a line.
 
-A request is a chain: its settings, then each message. A link's id hashes the link and all
-before it, and a line holds only the links that are new, so the file grows linearly.
+A line holds only those links of its request that are new, so the file grows linearly.
 """
 
 import json
 import re
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from hashlib import blake2b
-from itertools import takewhile
-from threading import Lock
-from typing import Any, Literal, NamedTuple
+from pathlib import Path
+from threading import RLock
+from typing import Literal, NamedTuple
 
 import httpx2
 from pydantic import BaseModel, ValidationError
-from pydantic_core import from_json, to_json
+from pydantic_core import from_json
 
+from ..core.draft import as_delta
 from ..core.errors import KimiError
 from ..core.messages import Json, text_of
-from ..core.text import brief
 from ..system import files
 from ..system.secrets import redact
+from .chains import Link, chain, contrast, essence
 from .tap import Reply, tapped
 from .wire import REPLAYED, SIMULATED, VIA, completion_response, is_chat
 
 FORMAT = "kimi-nb-recording"
 VERSION = 1
 LIMIT_MB = 1000
+_HEADER = json.dumps({"format": FORMAT, "version": VERSION}) + "\n"
 _INCIDENTAL = ("messages", "stream", "stream_options", "prompt_cache_key")
 
 Send = Callable[[httpx2.Request], httpx2.Response]
-
-
-@dataclass(frozen=True)
-class _Link:
-    id: str
-    before: str  # The id of the link before it.
-    value: Json
 
 
 class _Key(NamedTuple):
@@ -78,29 +72,64 @@ class _Entry(BaseModel, defer_build=True):
 
 
 class Recording:
-    def __init__(self, path: files.StrPath, read_only: bool) -> None:
+    """`fits` says whether an answer is valid for a `response_format`."""
+
+    def __init__(
+        self, path: files.StrPath, read_only: bool, fits: Callable[[str, Json], bool]
+    ) -> None:
         located = files.locate(path)
-        self.name, self.read_only = str(located), read_only
+        self.name, self.read_only, self._fits = str(located), read_only, fits
         self._path = located.absolute()  # The user may %cd.
-        self._replies: dict[_Key, Json] = {}
-        self._links: dict[str, Json] = {}
-        self._after: dict[str, list[str]] = {}
-        self._lock = Lock()
-        if not read_only and not (located.exists() and located.stat().st_size):
-            header = json.dumps({"format": FORMAT, "version": VERSION})
+        self._lock = RLock()
+        self._unwritten: list[_Entry] = []
+        self._stamp: object = None  # Of the file, as it was last read or written.
+        self._forget()
+        if not read_only and self._stamp_now() is None:
             with files.explained(located):
-                located.write_text(header + "\n")
-        data = files.read_bytes(located, LIMIT_MB)
-        self._encoding = json.detect_encoding(data)
-        header_line, *lines = re.split("[\r\n]+", data.decode(self._encoding, "replace").lstrip())
-        self._check_header(header_line)
-        for line in lines:
-            with suppress(ValidationError):  # A line torn by a kill costs only itself.
-                self._index(_Entry.model_validate_json(line))
+                located.write_text(_HEADER)
+        self._read(located)
 
     @property
     def exchanges(self) -> int:
         return len(self._replies)
+
+    def _forget(self) -> None:
+        self._encoding = "utf-8"
+        self._replies: dict[_Key, Json] = {}
+        self._links: dict[str, Json] = {}
+        self._after: dict[str, list[str]] = {}
+        self._renamed: dict[str, str] = {}  # Ids in the file that hash more than the essence.
+
+    def _stamp_now(self) -> object:
+        """None if there is no file, or it is empty."""
+        try:
+            found = self._path.stat()
+        except OSError:
+            return None
+        return (found.st_ino, found.st_size, found.st_mtime_ns) if found.st_size else None
+
+    def _read(self, path: Path) -> None:
+        stamp, data = self._stamp_now(), files.read_bytes(path, LIMIT_MB)
+        encoding = json.detect_encoding(data)
+        header_line, *lines = re.split("[\r\n]+", data.decode(encoding, "replace").lstrip())
+        self._check_header(header_line)
+        self._forget()
+        self._stamp, self._encoding = stamp, encoding
+        for line in lines:
+            with suppress(ValidationError):  # A line torn by a kill costs only itself.
+                self._index(_Entry.model_validate_json(line))
+        for entry in self._unwritten:
+            self._index_reply(entry)
+
+    def _follow_file(self) -> None:
+        """The user may have deleted or replaced it, or another kernel added to it."""
+        with self._lock:
+            stamp = self._stamp_now()
+            if stamp is None and self._stamp is not None and not self.read_only:
+                self._stamp, self._unwritten = None, []
+                self._forget()
+            elif stamp != self._stamp:
+                self._read(self._path)
 
     def _check_header(self, line: str) -> None:
         header = None
@@ -112,27 +141,52 @@ class Recording:
             raise KimiError(f"{self.name} is from a newer kimi-nb. Upgrade to use it.")
 
     def _index(self, entry: _Entry) -> None:
-        for link, before, value in entry.links:
-            self._links[link] = value
-            self._after.setdefault(before, []).append(link)
-        key = _Key(entry.request, entry.settings, entry.simulated)
-        self._replies.setdefault(key, entry.reply.model_dump())
+        for id, before, value in entry.links:
+            link = Link(id, self._renamed.get(before, before), essence(value))
+            if link.before != before or link.value is not value:
+                [link] = chain(link.before, [link.value])
+                self._renamed[id] = link.id
+            self._links[link.id] = link.value
+            self._after.setdefault(link.before, []).append(link.id)
+        self._index_reply(entry)
+
+    def _index_reply(self, entry: _Entry) -> None:
+        """Of two for one request, the later was asked because the earlier would not do."""
+        request = self._renamed.get(entry.request, entry.request)
+        self._replies[_Key(request, entry.settings, entry.simulated)] = entry.reply.model_dump()
 
     def _store(self, entry: _Entry) -> None:
-        with (
-            self._lock,
-            files.explained(self._path),
-            self._path.open("a", encoding=self._encoding) as file,
-        ):
+        """The reply is paid for, so a failure here must not cost it."""
+        with self._lock:
+            try:
+                try:
+                    self._follow_file()
+                finally:
+                    self._unwritten.append(entry)
+                    self._index_reply(entry)
+                while self._unwritten:
+                    self._append(self._unwritten[0])
+                    del self._unwritten[0]
+            except KimiError as error:
+                outcome = "The reply is kept, and will be written with the next one."
+                print(f"Not recorded: {error.problem} {outcome}", file=sys.stderr)
+
+    def _append(self, whole: _Entry) -> None:
+        new = [link for link in whole.links if link[0] not in self._links]
+        entry = whole.model_copy(update={"links": new})
+        with files.explained(self._path), self._path.open("a", encoding=self._encoding) as file:
             # The leading newline ends any torn line.
-            file.write(f"\n{redact(entry.model_dump_json())}")
-            self._index(entry)
+            file.write(f"{'' if self._stamp else _HEADER}\n{redact(entry.model_dump_json())}")
+        self._stamp = self._stamp_now()
+        self._index(entry)
 
     def _find(self, request: str, settings: str, simulated: bool) -> _Found | None:
         """While recording, a simulated reply must not stand in for a real one."""
-        for source in (False, True) if self.read_only else (simulated,):
-            if reply := self._replies.get(_Key(request, settings, source)):
-                return _Found(reply, source)
+        with self._lock:
+            self._follow_file()
+            for source in (False, True) if self.read_only else (simulated,):
+                if reply := self._replies.get(_Key(request, settings, source)):
+                    return _Found(reply, source)
         return None
 
     def weather(self, request: httpx2.Request, send: Send, simulated: bool) -> httpx2.Response:
@@ -157,9 +211,11 @@ class Recording:
             return Slot()
         body = from_json(request.content)
         options = {name: value for name, value in body.items() if name not in _INCIDENTAL}
-        [settings], messages = _chain("settings", [options]), _chain("", body["messages"])
+        [settings] = chain("settings", [options])
+        messages = chain("", list(map(essence, body["messages"])))
         last = messages[-1].id if messages else ""
-        if found := self._find(last, settings.id, simulated):
+        found = self._find(last, settings.id, simulated)
+        if found and (self.read_only or self._will_do(found.reply, body)):
             return Slot(replayed=_replayed(body, found))
         if self.read_only:
             difference = self._difference(options, messages)
@@ -169,8 +225,7 @@ class Recording:
             )
 
         def keep(reply: Reply) -> None:
-            new = [link for link in [settings, *messages] if link.id not in self._links]
-            links = [(link.id, link.before, link.value) for link in new]
+            links = [(link.id, link.before, link.value) for link in [settings, *messages]]
             self._store(
                 _Entry(
                     request=last,
@@ -181,58 +236,36 @@ class Recording:
                 )
             )
 
-        return Slot(recording=partial(tapped, is_continuation=False, keep=keep))
+        is_continuation = any(message.get("partial") for message in body["messages"][-1:])
+        return Slot(recording=partial(tapped, is_continuation=is_continuation, keep=keep))
 
-    def _difference(self, options: Json, messages: list[_Link]) -> str:
+    def _will_do(self, reply: Json, request: Json) -> bool:
+        """An answer that missed its schema is asked for again, not replayed for ever."""
+        message, wanted = reply["message"], request.get("response_format")
+        is_answer = not message.get("tool_calls") and reply["finish_reason"] != "length"
+        if not (is_answer and wanted and wanted.get("type") != "text"):
+            return True
+        return self._fits(text_of(message), wanted)
+
+    def _difference(self, options: Json, messages: list[Link]) -> str:
         for number, link in enumerate(messages, 1):
             if link.id not in self._links:
                 recorded = [self._links[other] for other in self._after.get(link.before, [])]
-                contrast = _contrast(link.value, recorded)
-                return f"message {number} ({link.value.get('role')}) {contrast}"
+                role = link.value.get("role")
+                return f"message {number} ({role}) {contrast(link.value, recorded)}"
         for key in self._replies:
             if messages and key.request == messages[-1].id:
                 recorded_options = self._links.get(key.settings, {})
                 names = sorted(options.keys() | recorded_options.keys())
                 changed = [n for n in names if options.get(n) != recorded_options.get(n)]
                 return "; ".join(
-                    f"{n} {_contrast(options.get(n), [recorded_options.get(n)])}" for n in changed
+                    f"{n} {contrast(options.get(n), [recorded_options.get(n)])}" for n in changed
                 )
         return "it stops earlier than the recorded ones"
 
 
-def _chain(before: str, values: list[Json]) -> list[_Link]:
-    chain = []
-    for value in values:
-        canonical = redact(json.dumps(value, sort_keys=True))
-        digest = blake2b(f"{before}{canonical}".encode(), digest_size=12).hexdigest()
-        chain.append(_Link(digest, before, value))
-        before = digest
-    return chain
-
-
-def _contrast(value: Any, recorded: list[Any]) -> str:
-    """Both sides, from just before the place where they part."""
-    both = [value, *recorded]
-    texts = [text_of(v) if isinstance(v, dict) else "" for v in both]
-    if not all(texts) or texts[0] in texts[1:]:
-        texts = [to_json(v).decode() for v in both]
-    ours, *others = map(redact, texts)
-    if not others:
-        return f"is “{brief(ours)}”, and the recording ends before it"
-
-    def agreement(other: str) -> int:
-        return sum(1 for _ in takewhile(bool, map(str.__eq__, ours, other)))
-
-    theirs = max(others, key=agreement)
-    start = max(0, agreement(theirs) - 30)
-    lead = "…" if start else ""
-    return f"is “{lead}{brief(ours[start:])}”, but “{lead}{brief(theirs[start:])}” was recorded"
-
-
 def _replayed(request: Json, found: _Found) -> httpx2.Response:
-    delta = dict(found.reply["message"])
-    if delta.get("tool_calls"):
-        delta["tool_calls"] = [{"index": i, **call} for i, call in enumerate(delta["tool_calls"])]
+    delta = as_delta(found.reply["message"])
     fingerprint = "replayed-simulator" if found.simulated else "replayed"
     response = completion_response(request, found.reply, [delta], fingerprint)
     response.headers.update({VIA: "The recording", REPLAYED: "1"})

@@ -26,7 +26,7 @@ def explained(path: Path) -> Iterator[None]:
             f"{missing} does not exist.", "Check the path; os.getcwd() shows its start."
         ) from None
     except OSError as error:
-        raise KimiError(f"Cannot use {path}: {error.strerror}. Choose another path.") from None
+        raise KimiError(f"Cannot use {path}: {error.strerror}.", "Choose another path.") from None
 
 
 def read_bytes(path: Path, limit_mb: int) -> bytes:

@@ -1,6 +1,9 @@
+import shutil
 from pathlib import Path
+from typing import Annotated
 
 import pytest
+from pydantic import BaseModel, Field
 from support.service import CUT, KEY, OPENING, Reply, calls, plain, refuses, says
 
 import kimi_nb
@@ -126,3 +129,92 @@ def test_format_version_1_still_replays_however_it_was_saved(encoding, newline):
     kimi_nb.replay("tape")
     assert converse("我叫小林", "我叫什么？").turns[1].answer == "（模拟）你叫小林。"
     assert weather.get_weather("Beijing")["rain_chance_percent"] == 80
+
+
+@pytest.mark.parametrize("remove", [Path.unlink, lambda path: path.write_text("")])
+def test_deleting_the_file_gives_fresh_answers_and_a_file_that_opens(service, remove):
+    kimi_nb.record("tape")
+    converse("One", "Two")
+    remove(Path("tape"))
+    fresh = converse("One", "Two")
+    assert fresh.turns[0].answer == "Answer 3."
+    kimi_nb.replay("tape")
+    assert converse("One", "Two").messages == fresh.messages
+    with pytest.raises(KimiError, match="but “Two” was recorded"):
+        converse("One", "Three")
+    remove(Path("tape"))
+    with pytest.raises(KimiError, match=r"does not exist|not a recording"):
+        converse("One")
+
+
+def test_a_file_that_goes_while_a_reply_is_on_its_way_starts_again(service):
+    kimi_nb.record("tape")
+    service.will(says("First."), lambda _: Path("tape").unlink() or says("Second."))
+    converse("One", "Two")
+    kimi_nb.replay("tape")
+    chat = Conversation()
+    with pytest.raises(KimiError, match="stops earlier"):
+        chat.ask("One")
+
+
+def test_two_kimis_share_a_file_and_another_file_in_its_place_is_left_alone(service):
+    other = kimi_nb.Kimi()
+    for each in (kimi_nb, other):
+        each.record("tape")
+    assert converse("One").turns[0].answer == other.ask("One").answer
+    Path("tape").write_text("My notes")
+    with pytest.raises(KimiError, match="not a recording"):
+        converse("Two")
+    assert (Path("tape").read_text(), len(service.requests)) == ("My notes", 1)
+
+
+def test_a_failed_write_loses_nothing(service, capsys):
+    Path("class").mkdir()
+    kimi_nb.record("class/tape")
+    shutil.rmtree("class")
+    assert [converse("One").turns[0].answer for _ in range(2)] == ["Answer 1."] * 2
+    assert "Not recorded" in capsys.readouterr().err
+    Path("class").mkdir()
+    whole = converse("One", "Two")
+    kimi_nb.replay("class/tape")
+    assert converse("One", "Two").messages == whole.messages and len(service.requests) == 2
+
+
+class Even(BaseModel):
+    n: Annotated[int, Field(multiple_of=2)]  # Kimi's subset cannot say this.
+
+
+@pytest.mark.parametrize("wrong", ["No.", '{"n": "many"}', '{"n": 1}'])
+@pytest.mark.parametrize("restarts", [False, True])
+def test_a_reply_that_missed_its_schema_is_asked_for_again(service, wrong, restarts):
+    service.will(says(wrong), says('{"n": 2}'))
+    kimi_nb.record("tape")
+    with pytest.raises(kimi_nb.ReplyError):
+        converse("Count", schema=Even)
+    for start in (kimi_nb.record, kimi_nb.record, kimi_nb.replay):
+        if restarts:
+            start("tape")
+        assert converse("Count", schema=Even).turns[0].value.n == 2
+    assert len(service.requests) == 2
+
+
+def test_a_cut_answer_and_its_rest_are_replayed(service):
+    service.will(says("One, ", finish="length"), says("two."))
+    for start in (kimi_nb.record, kimi_nb.replay):
+        start("tape")
+        chat = Conversation()
+        with pytest.raises(kimi_nb.ReplyError):
+            chat.ask("Count")
+        assert chat.resume().answer == "One, two."
+    assert len(service.requests) == 2
+
+
+def test_version_1_replays_calls_whose_messages_now_go_back_in_another_form():
+    """It has empty and broken arguments, and results with and without a name."""
+    kimi_nb.tool(lambda: "noon", name="clock")
+    kimi_nb.replay(DATA / "recording-v1-calls.jsonl")
+    chat = converse("Time?", "Thanks")
+    assert [turn.answer for turn in chat.turns] == ["Noon.", "Welcome."]
+    own = [*chat.messages[:3], chat.messages[3] | {"content": "Mine."}]
+    reply = kimi_nb.client().chat.completions.create(model="kimi-k3", messages=own)
+    assert reply.choices[0].message.content == "Yours."
