@@ -144,7 +144,7 @@ class Kimi(Owner):
         """Let the model call a function, described by its type hints and docstring.
 
         Args:
-            parallel: Run beside other calls, in a thread. Async functions always do.
+            parallel: Run beside other calls, in a thread. Async functions do unless it is False.
             confirm: Pause for approval before every call. True stays with the function, however
                 it reaches a conversation. False waives that for this registration.
             deferred: Send the definition only once the model has searched for it.
@@ -180,12 +180,14 @@ class Kimi(Owner):
         prefix: str = "",
         confirm: bool = True,
         deferred: bool = False,
+        timeout: float | None = 300,
     ) -> McpServer:
         """Register the tools of an MCP server: a URL, or a command as a list of words.
 
-        Connecting to the same server again replaces the earlier connection.
+        Connecting to the same server again replaces the earlier connection. A call that takes
+        more than `timeout` seconds is cancelled.
         """
-        return self.state.mcp_servers.connect(server, env or {}, prefix, confirm, deferred)
+        return self.state.mcp_servers.connect(server, env or {}, prefix, confirm, deferred, timeout)
 
     def offline(self) -> None:
         """Answer from the simulator. Ends recording or replay."""

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from .cells import Fault, Gap, T, View
 from .request import Context
-from .text import Say, language_of, plural
+from .text import Say, brief, language_of, lost_a_secret, plural
 from .turn import Turn
 
 _CELLS_NAMED = 8
@@ -44,6 +44,26 @@ def gap_notes(gaps: list[Gap], say: Say) -> list[str]:
     return notes
 
 
+def _secret_notes(turn: Turn, context: Context, say: Say) -> list[str]:
+    parts = zip(turn.attached, turn.opening[-1]["content"], strict=False)
+    labels = [label for label, part in parts if lost_a_secret(part.get("text", ""))]
+    tools = context.tools.with_secrets_removed()
+    notes = []
+    if named := brief(", ".join(labels), 200):
+        notes.append(
+            say(
+                f"Removed what looks like a secret from: {named}.",
+                f"已去除疑似机密的内容：{named}。",
+            )
+        )
+    if named := brief(", ".join(tools), 200):
+        english = f"Removed what looks like a secret from the definition of {named}."
+        chinese = f"已从工具 {named} 的定义中去除疑似机密的内容。"
+        if not any(english in each.notes or chinese in each.notes for each in context.earlier):
+            notes.append(say(english, chinese))
+    return notes
+
+
 def notes_for(turn: Turn, view: View[T], context: Context) -> list[str]:
     say, earlier = language_of(turn.prompt), context.earlier
     notes = gap_notes(view.gaps, say)
@@ -60,6 +80,7 @@ def notes_for(turn: Turn, view: View[T], context: Context) -> list[str]:
                     f"第 {waiting.number} 轮有 {len(calls)} 个等待中的调用，已答复为未运行。",
                 )
             )
+    notes += _secret_notes(turn, context, say)
     last = earlier[-1] if earlier else None
     if last and last.is_cut:
         notes.append(

@@ -9,6 +9,7 @@ from hashlib import sha256
 from typing import Any
 
 KEY_REMOVED = "[API key removed]"
+SECRET_REMOVED = "[secret removed]"
 CUT_MARK = r"…|(?:\n|\\n)\[Shortened"  # What `brief` and `shorten` leave, in a repr too.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
 _CHINESE = re.compile("[\u4e00-\u9fff]")
@@ -19,6 +20,10 @@ Say = Callable[[str, str], str]
 def without_controls(text: str) -> str:
     """Without what could drive a terminal or reorder a line."""
     return _UNPRINTABLE.sub("\ufffd", text.replace("\r\n", "\n"))
+
+
+def lost_a_secret(text: str) -> bool:
+    return SECRET_REMOVED in text or KEY_REMOVED in text
 
 
 def rejoined(text: str) -> str:

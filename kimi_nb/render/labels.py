@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Sequence
 
 from ..core.cells import Aside
-from ..core.text import Say, as_object, brief, language_of, plural
+from ..core.text import Say, as_object, brief, language_of, lost_a_secret, plural
 from ..core.turn import Call, Turn, Usage
 from ..service import models
 from . import html
@@ -36,7 +36,13 @@ def status(call: Call, say: Say) -> tuple[str, str]:
         words.append(say("edited", "参数已修改"))
     if call.cut:
         words.append(say("result cut", "结果已截断"))
+    if lost_a_secret(call.result):
+        words.append(secret_removed(say))
     return ", ".join(words), colour
+
+
+def secret_removed(say: Say) -> str:
+    return say("secret removed", "已去除机密")
 
 
 def signature(call: Call) -> str:

@@ -8,12 +8,15 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from importlib.util import find_spec
+from itertools import pairwise
 from typing import Any, Self
 
 from ..core.errors import KimiError
 from ..core.text import brief, plural
 from ..system.loops import LoopThread
+from ..system.secrets import admit, note_setting
 from ..system.threads import wait_for_result
+from .mcp_tools import local_names, result_of
 from .registry import Registry
 from .tool import Tool, make_tool
 
@@ -24,9 +27,9 @@ _CLOSE_SECONDS = 10
 class McpServer:
     """A connection. `close()`, the end of a `with` block or the kernel's exit shuts it down."""
 
-    def __init__(self, target: Any, registry: Registry) -> None:
+    def __init__(self, target: Any, registry: Registry, timeout: float | None) -> None:
         self.tools: list[Tool] = []
-        self._registry = registry
+        self._registry, self._timeout = registry, timeout
         self._client: Any = None
         self._listed: Future[list[Any]] = Future()
         self._stop: Future[None] = Future()
@@ -82,28 +85,34 @@ class McpServer:
             cause: BaseException = error
             while isinstance(cause, BaseExceptionGroup):
                 cause = cause.exceptions[0]
+            said = brief(admit(str(cause) or repr(cause)))
             if not self._listed.done():
                 self._listed.set_exception(
                     KimiError(
-                        f"Cannot connect to the MCP server ({brief(str(cause) or repr(cause))}).",
+                        f"Cannot connect to the MCP server ({said}).",
                         "Check the command or the address.",
                     )
                 )
 
     def _register(self, prefix: str, confirm: bool, deferred: bool) -> None:
-        tools = {}
-        for remote in wait_for_result(self._listed):
-            name = re.sub(r"[^A-Za-z0-9_-]|^(?=[\d-])", "_", prefix + remote.name)[:128]
-            if name in self._registry or name in tools:
+        tools, listed = {}, wait_for_result(self._listed)
+        names = local_names([prefix + remote.name for remote in listed])
+        for remote in listed:
+            name = names[prefix + remote.name]
+            if name in self._registry:
                 raise KimiError(f'A tool called {name} exists. Give this server a prefix="my_".')
             try:
                 tools[name] = make_tool(
                     self._caller(remote.name),
                     name=name,
-                    description=remote.description,
+                    description=remote.description or remote.title,
                     schema=remote.input_schema,
+                    parallel=False,
                     confirm=confirm,
                     deferred=deferred,
+                )
+                tools[name].reads_only = bool(
+                    remote.annotations and remote.annotations.read_only_hint
                 )
             except KimiError as error:  # The user cannot mend it, and may want the others.
                 print(f"Left out the server's tool {name}: {error}", file=sys.stderr)
@@ -115,18 +124,25 @@ class McpServer:
             if self._serving.done():
                 raise RuntimeError("The connection to the MCP server has ended.")
             asking = self._client.call_tool(name, arguments)
-            result = await asyncio.wrap_future(
-                asyncio.run_coroutine_threadsafe(asking, self._thread.loop)
-            )
-            parts = [
-                getattr(getattr(part, "resource", part), "text", f"[{part.type}]")
-                for part in result.content
-            ]
-            if result.is_error:
-                raise RuntimeError("\n".join(parts))
-            return "\n".join(parts) if parts else result.structured_content
+            try:
+                async with asyncio.timeout(self._timeout):  # The SDK tells the server to stop.
+                    future = asyncio.run_coroutine_threadsafe(asking, self._thread.loop)
+                    return result_of(await asyncio.wrap_future(future))
+            except TimeoutError:
+                raise TimeoutError(
+                    f"The MCP server gave no result within connect_mcp's timeout of "
+                    f"{self._timeout:g} s. The call may have taken effect."
+                ) from None
 
         return call
+
+
+def _note_secrets(words: list[str], env: Mapping[str, str]) -> None:
+    """A server may quote what it was started with."""
+    options = [(flag, value) for flag, value in pairwise(words) if flag.startswith("--")]
+    options += re.findall(r"([\w-]+)=([^&\s]+)", " ".join(words))
+    for name, value in [*env.items(), *options]:
+        note_setting(name, value)
 
 
 class McpServers:
@@ -143,6 +159,7 @@ class McpServers:
         prefix: str,
         confirm: bool,
         deferred: bool,
+        timeout: float | None,
     ) -> McpServer:
         if not find_spec("mcp"):
             raise KimiError('MCP needs its extra: pip install ".[mcp]" in the kimi_nb folder.')
@@ -152,6 +169,9 @@ class McpServers:
         if not server or (isinstance(server, str) and not is_url):
             raise KimiError('Give a URL, or the command as a list: ["python", "server.py"].')
         words = [str(server)] if is_url else [str(word) for word in server]
+        if not (timeout is None or (isinstance(timeout, int | float) and timeout > 0)):
+            raise KimiError("timeout is a number of seconds above 0, or None for no limit.")
+        _note_secrets(words, env)
         if earlier := self._open.pop((prefix, *words), None):
             earlier.close()
         target: Any = server
@@ -159,7 +179,7 @@ class McpServers:
             command = mcp.StdioServerParameters(command=words[0], args=words[1:], env=dict(env))
             # A notebook's own stderr has no file for a child process to write to.
             target = mcp.stdio_client(command, errlog=sys.__stderr__ or sys.stderr)
-        connection = McpServer(target, self._registry)
+        connection = McpServer(target, self._registry, timeout)
         try:
             connection._register(prefix, confirm, deferred)
         except BaseException:

@@ -23,7 +23,14 @@ class Registry(dict[str, Tool]):
         for function in functions:
             registered = [tool for tool in self.values() if tool.function == function]
             tools += registered or [make_tool(function)]
-        return Registry({tool.name: tool for tool in tools})
+        chosen = Registry()
+        for tool in tools:
+            if chosen.setdefault(tool.name, tool).function != tool.function:
+                raise KimiError(
+                    f"Two different tools are called {tool.name}.",
+                    'Rename one, or register it first with kimi_nb.tool(function, name="…").',
+                )
+        return chosen
 
     def remove(self, name: str) -> None:
         if self.pop(name, None) is None:
@@ -60,6 +67,9 @@ class Registry(dict[str, Tool]):
         """The names among `calls` that need approval."""
         names = dict.fromkeys(call.name for call in calls)
         return [name for name in names if name in self and self[name].needs_approval]
+
+    def with_secrets_removed(self) -> list[str]:
+        return [name for name, tool in self.items() if tool.lost_a_secret]
 
     def edit_fault(self, call: Call) -> str:
         """Why the user's own arguments cannot run. Trying them would use the call up."""

@@ -5,7 +5,7 @@ import inspect
 import logging
 import traceback
 from collections import deque
-from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Iterator
 from concurrent.futures import Future, wait
 from contextvars import copy_context
 from dataclasses import dataclass
@@ -19,9 +19,9 @@ from ..core.turn import Call, Status, Turn
 from ..system.loops import await_here, free_loop
 from ..system.threads import has_threads, in_thread
 from .registry import Registry
-from .results import result_text
+from .results import Text, collected, result_text
 from .search import Found
-from .tool import Tool
+from .tool import Tool, is_async
 
 MAX_AT_ONCE = 32
 INTERRUPTED = "Interrupted: this call started but did not finish. It may have taken effect."
@@ -55,13 +55,13 @@ class _Job:
 
     @property
     def is_async(self) -> bool:
-        return inspect.iscoroutinefunction(self.work)
+        return is_async(self.work)
 
 
 @dataclass(frozen=True)
 class _Result:
     status: Status
-    text: str
+    text: str | Text  # Plain text has yet to be cut to the limit.
     traceback: str = ""
     found: tuple[str, ...] = ()
 
@@ -92,8 +92,9 @@ class CallRunner:
     def run(self, calls: list[Call]) -> Iterator[Future[None]]:
         """Plain tools run as this is iterated. Wait for each future before taking the next."""
         jobs = [job for call in calls if (job := self._checked(call))]
-        parallel = [job for job in jobs if self._overlaps(job)]
-        in_order = [job for job in jobs if not self._overlaps(job)]
+        only_reads = all(job.tool.parallel or job.tool.reads_only for job in jobs)
+        parallel = [job for job in jobs if self._overlaps(job, only_reads)]
+        in_order = [job for job in jobs if not self._overlaps(job, only_reads)]
         self._queue.extend(parallel)
         self._unfinished = len(parallel)
         if any(job.is_async for job in parallel):
@@ -124,8 +125,9 @@ class CallRunner:
             )
             return None
 
-    def _overlaps(self, job: _Job) -> bool:
-        return self._has_loop if job.is_async else job.tool.parallel and self._threads
+    def _overlaps(self, job: _Job, only_reads: bool) -> bool:
+        may = job.tool.parallel or (job.tool.reads_only and only_reads)
+        return may and (self._has_loop if job.is_async else self._threads)
 
     @property
     def _has_loop(self) -> bool:
@@ -175,9 +177,13 @@ class CallRunner:
         if self._begin(job):
             try:
                 value = job.work()
-                if inspect.isawaitable(value) and self._has_loop:
+                must_wait = inspect.isawaitable(value) or isinstance(value, AsyncIterator)
+                if must_wait and self._has_loop:
                     return self._submit(self._await(job, lambda: value))
-                result = self._returned(await_here(value) if inspect.isawaitable(value) else value)
+                value = await_here(value) if inspect.isawaitable(value) else value
+                if isinstance(value, AsyncIterator):
+                    value = await_here(collected(value, self._limit))
+                result = self._returned(value)
             except KeyboardInterrupt:
                 raise
             except BaseException as error:
@@ -187,12 +193,15 @@ class CallRunner:
         done.set_result(None)
         return done
 
-    async def _await(self, job: _Job, work: Callable[[], Awaitable[Any]]) -> None:
+    async def _await(self, job: _Job, work: Callable[[], Any]) -> None:
         task = asyncio.current_task()
         assert task
         self.tasks.append(task)
         try:
-            result = self._returned(await work())
+            value = await started if inspect.isawaitable(started := work()) else started
+            if isinstance(value, AsyncIterator):
+                value = await collected(value, self._limit)
+            result = self._returned(value)
         except BaseException as error:  # SystemExit would otherwise stop the loop.
             if task.cancelling():
                 raise
@@ -221,10 +230,10 @@ class CallRunner:
         return _Result("done", result_text(value, self._limit), found=found)
 
     def _settle(self, call: Call, result: _Result) -> None:
-        text = shorten(result.text, self._limit)
-        call.cut, call.found = len(result.text) > self._limit, list(result.found)
+        text = result.text if isinstance(result.text, Text) else Text.of(result.text, self._limit)
+        call.cut, call.found = text.is_cut, list(result.found)
         call.traceback = call.admit(shorten(result.traceback, self._limit))
-        call.settle(result.status, with_edit(call, text))
+        call.settle(result.status, with_edit(call, text.text))
 
 
 def with_edit(call: Call, result: str) -> str:

@@ -2,78 +2,132 @@
 
 import inspect
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Annotated, Any, get_args, get_origin
+from inspect import Parameter
+from types import GenericAlias
+from typing import Annotated, Any, Unpack, get_args, get_origin, get_type_hints
 
 import docstring_parser
-from pydantic import ConfigDict, Field, PydanticUserError, ValidationError, create_model
+from pydantic import BaseModel, ConfigDict, Field, PydanticUserError, ValidationError, create_model
 from pydantic.fields import FieldInfo
 
 from ..core.errors import KimiError
 from ..core.messages import Json
 from ..core.text import brief
 from ..core.validation import MAX_PROBLEMS, problem_at, problems
+from ..system.secrets import note_setting
 from .subset import RESERVED_PROPERTIES, in_kimi_subset
+from .typed_dicts import for_pydantic
 
 Bind = Callable[[str], Callable[[], Any]]
+_ABSENT = object()  # A keyword that is left out altogether.
+_WRAPPER = [(Parameter.VAR_POSITIONAL, Parameter.empty), (Parameter.VAR_KEYWORD, Parameter.empty)]
 
 
 def read_docstring(function: Callable[..., Any]) -> tuple[str, dict[str, str]]:
     """The description, and each parameter's."""
     parsed = docstring_parser.parse(inspect.getdoc(function) or "")
-    notes = {p.arg_name: p.description for p in parsed.params if p.description}
+    notes = {p.arg_name.lstrip("\\*"): p.description for p in parsed.params if p.description}
     return (parsed.description or "").strip(), notes
 
 
 def from_signature(function: Callable[..., Any], name: str, notes: Json) -> tuple[Json, Bind]:
     try:
-        everything = inspect.signature(function, eval_str=True).parameters.values()
+        offered, others = _offered(function, name)
+        # Neutral field names, so that a parameter such as `json` cannot clash with pydantic.
+        parameters = {f"field_{index}": p for index, p in enumerate(offered)}
+        fields: Json = {key: _field(p, notes.get(p.name)) for key, p in parameters.items()}
     except (NameError, ValueError, TypeError) as error:
         raise KimiError(
             f"Cannot read the parameters of {name} ({error}). Import the types it names, "
             "or wrap it in a function of your own."
         ) from None
-    fixed = function.keywords if isinstance(function, partial) else {}
-    # Neutral field names, so that parameters such as `json` or `_id` cannot clash with pydantic.
-    parameters = {
-        f"field_{index}": p
-        for index, p in enumerate(everything)
-        if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD) and p.name not in fixed
-    }
-    fields: Json = {key: _field(p, notes.get(p.name)) for key, p in parameters.items()}
     try:
-        model = create_model("Arguments", __config__=ConfigDict(extra="forbid"), **fields)
+        model = create_model("Arguments", __base__=_base(others), **fields)
         schema = model.model_json_schema()
     except PydanticUserError as error:
         raise KimiError(
             f"{name} has a parameter that JSON cannot hold ({brief(error.message.split('. ')[0])})."
             " Use text, numbers, dates, lists, dicts or a pydantic model."
         ) from None
+    fixed = function.keywords if isinstance(function, partial) else {}
+    takes_many = any(p.kind is p.VAR_POSITIONAL for p in offered)
 
     def bind(arguments: str) -> Callable[[], Any]:
         try:
             checked = model.model_validate_json(arguments)
         except ValidationError as error:
             raise ValueError(problems(error)) from None
-        positional, named = [], {}
+        positional, named = [], dict(checked.model_extra or {})
+        for taken in named.keys() & fixed.keys():
+            raise ValueError(f"{taken}: Extra inputs are not permitted")
         for key, p in parameters.items():
             # Left out, a parameter gets the function's own default, not pydantic's copy of it.
             own = p.default is not p.empty and not isinstance(p.default, FieldInfo)
             value = p.default if own and key not in checked.model_fields_set else vars(checked)[key]
-            if p.kind is p.POSITIONAL_ONLY:
+            if p.kind is p.VAR_POSITIONAL:
+                positional += value
+            elif p.kind is p.POSITIONAL_ONLY or (takes_many and p.kind is p.POSITIONAL_OR_KEYWORD):
                 positional.append(value)
-            else:
+            elif value is not _ABSENT:
                 named[p.name] = value
         return partial(function, *positional, **named)
 
     return in_kimi_subset(schema, name), bind
 
 
-def _field(parameter: inspect.Parameter, note: str | None) -> tuple[Any, Any]:
-    annotation, default = parameter.annotation, parameter.default
+def _offered(function: Callable[..., Any], name: str) -> tuple[list[Parameter], Any]:
+    """The parameters that the model may fill, and the type of any others that it may add."""
+    everything = list(inspect.signature(function, eval_str=True).parameters.values())
+    if inspect.isfunction(function) and [(p.kind, p.annotation) for p in everything] == _WRAPPER:
+        raise KimiError(
+            f"{name} takes only *args and **kwargs, so the model cannot tell what to give it.",
+            "Put @functools.wraps(function) on the wrapper, or give schema=.",
+        )
+    fixed = function.keywords if isinstance(function, partial) else {}
+    for key, value in fixed.items():
+        note_setting(key, value)
+    offered: list[Parameter] = []
+    others = None
+    for p in everything:
+        if p.kind is p.VAR_KEYWORD and get_origin(p.annotation) is Unpack:
+            offered += _unpacked(*get_args(p.annotation))
+        elif p.kind is p.VAR_KEYWORD:
+            # Untyped, it mostly passes options on, which the model must not set.
+            others = None if p.annotation in (p.empty, Any, object) else p.annotation
+        else:
+            offered.append(p)
+    return [p for p in offered if p.name not in fixed], others
+
+
+def _unpacked(typed_dict: Any) -> Iterator[Parameter]:
+    for name, hint in get_type_hints(typed_dict).items():
+        default = Parameter.empty if name in typed_dict.__required_keys__ else _ABSENT
+        yield Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=hint)
+
+
+class _Closed(BaseModel, extra="forbid"):
+    pass
+
+
+def _base(others: Any) -> type[BaseModel]:
+    if others is None:
+        return _Closed
+    extra = GenericAlias(dict, (str, for_pydantic(others)))
+    namespace = {"__annotations__": {"__pydantic_extra__": extra}, "__module__": __name__}
+    return type("Open", (BaseModel,), namespace | {"model_config": ConfigDict(extra="allow")})
+
+
+def _field(parameter: Parameter, note: str | None) -> tuple[Any, Any]:
+    annotation, default = for_pydantic(parameter.annotation), parameter.default
     if annotation is parameter.empty:
         annotation = type(default) if type(default) in (str, bool) else Any
+    if parameter.kind is parameter.VAR_POSITIONAL:
+        annotation, default = GenericAlias(list, annotation), Field(default_factory=list)
+    elif default is _ABSENT:
+        default = Field(default_factory=lambda: _ABSENT)
+    note_setting(parameter.name, default)
     alias = f"{parameter.name}_" if parameter.name in RESERVED_PROPERTIES else parameter.name
     described = Field(alias=alias, description=note) if note else Field(alias=alias)
     # Ours comes first, so that the user's own Field(…) overrides it.
@@ -82,10 +136,22 @@ def _field(parameter: inspect.Parameter, note: str | None) -> tuple[Any, Any]:
 
 
 def from_schema(function: Callable[..., Any], name: str, schema: Json) -> tuple[Json, Bind]:
-    # As with a signature, an argument that was not declared is refused.
-    closed = {"additionalProperties": False, **schema} if "properties" in schema else schema
-    checked = json_checker(name, closed)
-    return in_kimi_subset(schema, name), lambda arguments: partial(function, **checked(arguments))
+    checked, parameters = json_checker(name, schema), in_kimi_subset(schema, name)
+    is_open = schema.keys() & {"additionalProperties", "patternProperties"}
+    is_closed = "properties" in schema and not is_open
+
+    def bind(arguments: str) -> Callable[[], Any]:
+        given = checked(arguments)
+        if not isinstance(given, dict):
+            raise ValueError("The arguments must be an object")
+        # As with a signature, an argument that was not declared is refused.
+        for unknown in sorted(given.keys() - parameters["properties"].keys()) if is_closed else ():
+            raise ValueError(
+                f"Additional properties are not allowed ({brief(repr(unknown))} was unexpected)"
+            )
+        return partial(function, **given)
+
+    return parameters, bind
 
 
 def json_checker(name: str, schema: Json) -> Callable[[str], Any]:

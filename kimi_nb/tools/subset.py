@@ -4,11 +4,14 @@ Only what the model reads is loosened: arguments are still checked against the o
 """
 
 import json
+from collections import defaultdict
 from functools import reduce
 from typing import Any
 
 from ..core.errors import KimiError
 from ..core.messages import Json
+from ..core.text import SECRET_REMOVED
+from ..system.secrets import note_setting
 
 RESERVED_PROPERTIES = ("required", "anyOf", "additionalProperties", "$ref", "$defs")
 _BOUNDS = {
@@ -36,6 +39,8 @@ _ANY = ["string", "number", "boolean", "array", "object", "null"]
 
 def in_kimi_subset(schema: Json, owner: str) -> Json:
     rewriter = _Rewriter(schema, owner)
+    if schema.get("type") == "object":  # The top cannot be a union, so its cases are merged.
+        schema = {"properties": {}} | schema
     result = rewriter.rewrite(schema, ())
     if result.get("type") != "object":
         raise KimiError(f'The schema of {owner} must have "type": "object", with named fields.')
@@ -48,21 +53,20 @@ class _Rewriter:
         self._root, self._owner = root, owner
         self.recursive: Json = {}
 
-    def rewrite(self, schema: Any, inside: tuple[str, ...]) -> Json:
+    def rewrite(self, schema: Any, inside: tuple[str, ...], name: str = "") -> Json:
         """`inside` holds the references being inlined, to tell when one comes round again."""
         node = dict(schema) if isinstance(schema, dict) else {}
         if reference := node.pop("$ref", None):
             if reference in inside:
                 return self._refer(reference)
-            return self.rewrite(_both(self._resolve(reference), node), (*inside, reference))
-        if parts := node.pop("allOf", None):
-            resolved = [_both(self._resolve(p["$ref"]), p) if "$ref" in p else p for p in parts]
-            references = [p["$ref"] for p in parts if "$ref" in p]
-            if again := [r for r in references if r in inside]:
-                return self._refer(again[0])
-            merged = reduce(_both, [*resolved, node])
-            merged.pop("$ref", None)
-            return self.rewrite(merged, (*inside, *references))
+            return self.rewrite(_both(self._resolve(reference), node), (*inside, reference), name)
+        if again := [p["$ref"] for p in _parts(node, "allOf") if p.get("$ref") in inside]:
+            return self._refer(again[0])
+        if "allOf" in node:
+            inside = (*inside, *(p["$ref"] for p in _parts(node, "allOf") if "$ref" in p))
+        node = self._flattened(node, ())
+        if "default" in node:
+            node["default"] = _shown_default(name, node["default"])
         words = [
             f"{k}: {json.dumps(node.pop(k), ensure_ascii=False)}" for k in _AS_WORDS if k in node
         ]
@@ -76,9 +80,31 @@ class _Rewriter:
             result["description"] = " ".join(filter(None, [description, *inner]))
         return result
 
+    def _flattened(self, node: Json, seen: tuple[str, ...]) -> Json:
+        """With all that `allOf` adds. Fields that only some cases have become optional ones."""
+        node = dict(node)
+        reference = node.pop("$ref", None)
+        if reference and reference not in seen:
+            node = _both(self._flattened(self._resolve(reference), (*seen, reference)), node)
+        parts = [self._flattened(part, seen) for part in _parts(node, "allOf")]
+        node.pop("allOf", None)
+        node = reduce(_both, [*parts, node])
+        cases = [node.pop(key) for key in ("then", "else") if isinstance(node.get(key), dict)]
+        cases += _parts({"all": list(node.pop("dependentSchemas", {}).values())}, "all")
+        if "properties" in node:
+            cases += _parts(node, "anyOf") + _parts(node, "oneOf")
+            node = {key: value for key, value in node.items() if key not in ("anyOf", "oneOf")}
+        own, optional = node.get("properties", {}), defaultdict(list)
+        for case in cases:
+            for name, field in self._flattened(case, seen).get("properties", {}).items():
+                optional[name].append(field)
+        if extra := {name: {"anyOf": each} for name, each in optional.items() if name not in own}:
+            node["properties"] = own | extra
+        return node
+
     def _branches(self, node: Json, inside: tuple[str, ...]) -> list[Json]:
         options = node.pop("anyOf", None) or node.pop("oneOf", None)
-        if options and "properties" not in node:
+        if options:
             return [self.rewrite(_both(node, option), inside) for option in options]
         if "const" in node or "enum" in node:
             by_type: dict[str, list[Any]] = {}
@@ -106,7 +132,9 @@ class _Rewriter:
                     f"Rename it, or give it Field(alias='is_{name}')."
                 )
             if properties:
-                result["properties"] = {k: self.rewrite(v, inside) for k, v in properties.items()}
+                result["properties"] = {
+                    k: self.rewrite(v, inside, k) for k, v in properties.items()
+                }
             if required := [name for name in node.get("required", []) if name in properties]:
                 result["required"] = required
             others = node.get("additionalProperties", True)
@@ -131,13 +159,32 @@ class _Rewriter:
         return {"$ref": f"#/$defs/{name}"}
 
 
+def _parts(node: Json, keyword: str) -> list[Json]:
+    return [part for part in node.get(keyword) or [] if isinstance(part, dict)]
+
+
+def _shown_default(name: str, value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _shown_default(key, item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_shown_default(name, item) for item in value]
+    return SECRET_REMOVED if note_setting(name, value) else value
+
+
 def _both(first: Json, second: Any) -> Json:
-    merged: Json = first | (second if isinstance(second, dict) else {})
-    if "properties" in first and "properties" in merged:
-        merged["properties"] = first["properties"] | merged["properties"]
-        merged["required"] = list(
-            dict.fromkeys(first.get("required", []) + merged.get("required", []))
-        )
+    second = second if isinstance(second, dict) else {}
+    merged: Json = first | second
+    if "properties" in first and "properties" in second:
+        ours, theirs = first["properties"], second["properties"]
+        shared = {name: {"allOf": [ours[name], theirs[name]]} for name in ours if name in theirs}
+        merged["properties"] = ours | theirs | shared
+    if "items" in first and "items" in second:
+        merged["items"] = {"allOf": [first["items"], second["items"]]}
+    for keyword in ("required", "allOf", "anyOf", "oneOf"):
+        if keyword in first and keyword in second:
+            merged[keyword] = first[keyword] + [
+                x for x in second[keyword] if x not in first[keyword]
+            ]
     return merged
 
 

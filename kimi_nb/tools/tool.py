@@ -12,7 +12,8 @@ from ..core.errors import KimiError
 from ..core.messages import Json
 from ..core.repair import is_json, meant_arguments, unquoted, without_conflicts
 from ..core.request import CHOICES
-from ..core.text import brief
+from ..core.text import SECRET_REMOVED, brief, lost_a_secret
+from ..system.secrets import admit_json
 from . import approval, search, signature
 
 NAME_PATTERN = re.compile(r"[a-zA-Z_][a-zA-Z0-9_-]{0,127}")
@@ -28,6 +29,7 @@ class Tool:
     parallel: bool = False
     confirm: bool | None = None  # None: as the function needs.
     deferred: bool = False
+    reads_only: bool = False  # It overlaps others, unless its round has a call that runs in order.
 
     @property
     def needs_approval(self) -> bool:
@@ -39,6 +41,9 @@ class Tool:
         if not is_json(arguments):
             return self.bind(arguments)
         value = json.loads(arguments, object_pairs_hook=without_conflicts)
+        if self.lost_a_secret and isinstance(value, dict):  # The model may copy the default.
+            value = {name: item for name, item in value.items() if item != SECRET_REMOVED}
+            arguments = json.dumps(value)
         try:
             return self.bind(arguments)
         except ValueError:
@@ -52,11 +57,19 @@ class Tool:
             "description": self.description,
             "parameters": self.parameters,
         }
-        return {"type": "function", "function": function}
+        return {"type": "function", "function": admit_json(function) | {"name": self.name}}
+
+    @cached_property
+    def lost_a_secret(self) -> bool:
+        return lost_a_secret(str(self.declaration))
 
     @cached_property
     def keywords(self) -> dict[str, int]:
         return search.weighted_keywords(self.declaration["function"])
+
+
+def is_async(function: Callable[..., Any]) -> bool:
+    return inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function)
 
 
 def make_tool(
@@ -71,8 +84,6 @@ def make_tool(
 ) -> Tool:
     if not callable(function):
         raise KimiError("A tool must be a function. Give options by name: tool(name=…).")
-    if inspect.isasyncgenfunction(function):
-        raise KimiError("A tool gives one result. Collect what this one yields, and return a list.")
     if schema is not None and not isinstance(schema, dict):
         raise KimiError("schema= takes a dict that holds a JSON Schema.")
     declared = schema.get("function", schema) if schema else {}
@@ -92,8 +103,7 @@ def make_tool(
     else:
         parameters, bind = signature.from_schema(function, name, schema)
     if parallel is None:
-        parallel = getattr(function, "kimi_parallel", False) is True
-    parallel = parallel or inspect.iscoroutinefunction(function)
+        parallel = is_async(function) or getattr(function, "kimi_parallel", False) is True
     if confirm:
         approval.require(function)
     return Tool(

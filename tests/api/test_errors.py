@@ -100,15 +100,10 @@ def test_an_invalid_answer_can_be_read_from_its_error(service):
     assert copied(caught.value).turn.answer == "Answer 1."
 
 
-def test_async_forms_that_would_be_lost_are_refused(service):
+def test_an_async_watcher_is_refused(service):
     async def watch(event): ...
-
-    async def pieces():
-        yield 1
 
     for watcher in (watch, None):
         with pytest.raises(KimiError, match="plain function"):
             kimi_nb.ask("Go", on_event=watcher)
-    with pytest.raises(KimiError, match="return a list"):
-        kimi_nb.tool(pieces)
     assert not service.requests

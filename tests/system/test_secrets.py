@@ -1,4 +1,18 @@
+import argparse
+import ftplib
+import http.cookiejar
+import inspect
+import json
+import re
+import ssl
+import tokenize
+import urllib.request
+from functools import partial
+from pathlib import Path
+from urllib.parse import quote, quote_plus
+
 import pytest
+from pydantic import BaseModel, Field, SecretStr
 from support.service import KEY, calls
 
 import kimi_nb
@@ -40,3 +54,185 @@ def test_every_way_into_a_conversation_passes_the_door(service):
     assert KEY[:8] not in str(kept)
     with pytest.raises(kimi_nb.KimiError, match="API key removed"):
         kimi_nb.remove_tool(KEY)
+
+
+MAPS = "m4ps/Key+0a1b2c3d"
+GONE = "[secret removed]"
+
+
+@pytest.mark.parametrize("value", [MAPS, "correct horse battery", "hunter2", 'qu"o\\te密码1'])
+@pytest.mark.parametrize(
+    "name", ["MAPS_API_KEY", "PGPASSWORD", "client_secret", "DB_PASS", "accessToken", "API_KEY_2"]
+)
+def test_a_secret_variable_is_removed_in_any_spelling(monkeypatch, name, value):
+    monkeypatch.setenv(name, value)
+    for spelt in (
+        value,
+        quote(value),
+        quote_plus(value),
+        json.dumps(value)[1:-1],
+        repr(value)[1:-1],
+    ):
+        assert admit(f"GET /v1/{spelt}/x") == f"GET /v1/{GONE}/x"
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "secret"),
+    [
+        ("GITHUB_TOKEN", "a1b2c3d4e5", "a1b2c3d4e5"),
+        ("AMAP_KEY", "0f3c9a77d2", "0f3c9a77d2"),
+        ("BAIDU_AK", "xKQpLmZzRt", "xKQpLmZzRt"),
+        ("TOKEN_FOR_CI", "t0k3n-v4lue", "t0k3n-v4lue"),
+        ("DATABASE_URL", "postgres://me:p%40ss-w0rd@db/x", "p@ss-w0rd"),
+        ("AUTHORIZATION", "Bearer a1b2c3d4e5", "a1b2c3d4e5"),
+        ("SLACK_WEBHOOK_URL", *["https://hooks.example/T0A1B2/x9y8z7"] * 2),
+    ],
+)
+def test_other_names_count_when_the_value_looks_made_up(monkeypatch, name, value, secret):
+    monkeypatch.setenv(name, value)
+    assert admit(f"It is {secret}.") == f"It is {GONE}."
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("DB_PASSWORD", "postgres"),
+        ("DB_PASSWORD", "123456"),
+        ("OPENAI_API_KEY", "your-api-key"),
+        ("PWD", "/home/u2x/work2026abc"),
+        ("SSH_AUTH_SOCK", "/tmp/ssh-a1b2c3d4/agent.1"),
+        ("GOOGLE_APPLICATION_CREDENTIALS", "project-a1b2c3.json"),
+        ("TOKENIZERS_PARALLELISM", "false"),
+        ("MAX_TOKENS", "13107200"),
+        ("SORT_KEY", "col2a_total"),
+        ("IMAGE_KEY", "pixel_values"),
+        ("KEYBOARD", "pc105a1b2"),
+        ("AUTHOR", "user2b3c4"),
+        ("API_KEY_FILE", "secrets/k1a2b3"),
+    ],
+)
+def test_ordinary_values_stay(monkeypatch, name, value):
+    monkeypatch.setenv(name, value)
+    assert admit(f"It is {value}.") == f"It is {value}."
+
+
+FORMS = [
+    *('API_KEY = "§"', "password='§'", 'api_key: str = "§"', '{"client_secret": "§"}'),
+    *('os.environ["MAPS_API_KEY"] = "§"', 'os.getenv("MAPS_API_KEY", "§")', 'password == "§"'),
+    *("export DB_PASSWORD=§", "%env API_KEY=§", "A=1\nSECRET_KEY=§\nB=2", "<password>§</password>"),
+    *("https://x.example/a?api_key=§&q=1", "(url: /a?q=1&password=§)", "mysql://root:§@db:3306/x"),
+    *('self.apiKey = SecretStr("§")', "headers = {'X-Api-Key': '§'}", '密码 = "§"'),
+]
+FORMS_FOR_MADE_UP = [
+    *(
+        "?key=§",
+        "?q=北京&appid=§",
+        "&ak=§",
+        "token: §",
+        "密码：§，请保密",
+        "tool --api-key § --quiet",
+    ),
+    *("Authorization: Bearer §", '"Authorization": "Basic §"', "host=db password=§ user=me"),
+    *("AMAP_KEY = '§'", '{"token": "§"}', 'connect(pwd="§")  # Wrong: §'),
+]
+
+
+@pytest.mark.parametrize(
+    ("form", "value"),
+    [(form, value) for form in FORMS for value in ("swordfish", "mypassword123")]
+    + [(form, "9f8e7d6c5b4a3210") for form in FORMS + FORMS_FOR_MADE_UP],
+)
+def test_a_value_beside_a_secrets_name_is_removed(form, value):
+    text, clean = form.replace("§", value), form.replace("§", GONE)
+    assert admit(text) == admit(clean) == clean
+    in_json = json.dumps({"text": text}, ensure_ascii=False)
+    assert json.loads(admit(in_json)) == {"text": clean}
+
+
+@pytest.mark.parametrize(
+    "token",
+    [
+        *(start + "a1B2c3" * 6 for start in ("sk-", "sk-proj-", "ghp_", "xoxb-", "sk_live_")),
+        "AKIA" + "ABCD2345" * 2,
+        "eyJ" + "hbGciOiJI.eyJ" + "zdWIiOiIx.c2lnbg",
+    ],
+)
+def test_a_token_of_a_known_shape_is_removed(token):
+    assert admit(f'Client("{token}")') == f'Client("{GONE}")'
+
+
+def test_a_private_key_is_removed_even_when_cut():
+    start = "-----BEGIN " + "PRIVATE KEY-----\n"
+    assert admit(shorten(start + "MIIEvQ+/\n" * 99, 500)).startswith(f"{start}{GONE}[Shortened")
+
+
+ORDINARY = """
+password = getpass("Password: "); api_key=api_key, password=cfg.password, token=token2
+def login(user: str, password: str, api_key: str | None = None, key="name"): return password
+api_key = os.environ["MAPS_API_KEY"]; API_KEY = os.getenv("API_KEY", ""); API_KEY=load()
+sorted(rows, key=lambda r: r["key"]); df.merge(key="id2026a"); pad_token="<|endoftext|>"
+{"key": "PROJ-12345678", "next_page_token": "CiAKGjBpNDd2Nmp2Zml2", "max_tokens": 131072}
+{"password": "Enter your password", "token": "running", "cookie": "chocolate", "secret": "apple"}
+api_key="YOUR_API_KEY" password="${DB_PASSWORD}" password="<password>" password="****"
+f"https://x.example?key={key}&token={token}" postgres://user:password@host http://host:8080/a@b
+The password is required. Password: required. 请输入密码：至少八位。
+A bearer of bad news. The key: practice.
+commit 9f8e7d6c5b4a32109f8e7d6c5b4a3210, id 123e4567-e89b-12d3-a456-426614174000
+sk-learn-is-a-library
+name,password,token
+("API_KEY", "OTHER_KEY") ["password", "username"] tokens=12345678 monkey=a1b2c3d4e5 İstanbul
+https://x.example/search?q=a1b2c3d4e5&sort_key=created2026a passed=100000 author: li2026abc
+"""
+
+
+@pytest.mark.parametrize("line", ORDINARY.strip().splitlines())
+def test_ordinary_text_is_unchanged(line):
+    assert admit(line) == line
+
+
+@pytest.mark.parametrize(
+    "module", [argparse, http.cookiejar, tokenize, urllib.request, ssl, ftplib]
+)
+def test_real_code_about_keys_and_passwords_is_unchanged(module):
+    source = inspect.getsource(module).replace("geheim$parole", "")
+    assert admit(source) == source
+
+
+def test_a_tools_secrets_reach_neither_its_schema_nor_its_errors(service):
+    class Login(BaseModel):
+        user: str = "guest"
+        password: str = "in-a-model"
+
+    def route(
+        city: str,
+        login: Login = Login(),  # noqa: B008
+        api_key: str = MAPS,
+        password: str = Field("abc"),
+        extra: SecretStr = SecretStr("in-a-wrapper"),  # noqa: B008
+        token: str = "",
+        key: str = "distance",
+    ):
+        url = f"https://maps.example/{quote_plus(api_key)}/{token}"
+        raise ValueError(url, login.password, extra.get_secret_value(), api_key == MAPS)
+
+    kimi_nb.tool(partial(route, token="p4rt1al-v4lue"))
+    service.will(calls(("route", {"city": "Oslo", "api_key": GONE})))
+    turn = kimi_nb.ask("Go")
+    kimi_nb.current().save("a.json")
+    everything = service.last.raw.decode() + turn._repr_html_() + Path("a.json").read_text()
+    assert (
+        not re.search(r'0a1b2c3d|in-a-|p4rt1al|abc\\"', everything)
+        and "True" in turn.calls[0].result
+    )
+    assert "distance" in everything and "guest" in everything
+    assert "from the definition of route" in repr(turn) and "failed, secret removed" in repr(turn)
+    assert "secret" not in repr(kimi_nb.ask("Again"))
+
+
+def test_an_error_and_the_notebooks_own_variables_pass_the_door(kernel, service):
+    kernel.ok("maps_token = 'a1b2' + 'c3d4e5'")
+    kernel.run('password = "sw0rdfish"\nraise OSError(f"/bot{maps_token}/ refused {password}")')
+    ran = kernel.ok("%%kimi --error --var maps_token\nWhy? My password is typed-by-m3.")
+    sent = service.last.raw.decode()
+    assert "a1b2c3d4e5" not in sent and "sw0rdfish" not in sent and "typed-by-m3" in sent
+    assert "looks like a secret from: error (OSError), variable maps_token" in ran.html

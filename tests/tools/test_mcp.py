@@ -74,3 +74,55 @@ def test_failures_name_the_fix_and_register_nothing():
     with pytest.raises(KimiError, match="prefix="):
         kimi_nb.connect_mcp(COMMAND)
     assert list(kimi_nb.current().tools) == ["process"]
+
+
+@pytest.fixture
+def results(service):
+    """Calls in one round, to what the model reads."""
+
+    def run(*pairs):
+        service.will(calls(*pairs))
+        return [call.result for call in kimi_nb.Conversation().ask("Go").calls]
+
+    with kimi_nb.connect_mcp(COMMAND, confirm=False, timeout=3):
+        yield run
+
+
+def text(said):
+    return {"type": "text", "text": said}
+
+
+def test_names_and_results_arrive_whole(results):
+    assert results(("a_b", ""), ("a_b_2", ""), ("search_tools_2", "")) == ["bar", "dot", "theirs"]
+    link = {
+        "type": "resource_link",
+        "uri": "file:///a.csv",
+        "name": "Sales",
+        "mimeType": "text/csv",
+    }
+    note = {"type": "resource", "resource": {"uri": "note://1", "text": "雨"}}
+    blob = {"type": "resource", "resource": {"uri": "pic://1", "blob": "AA=="}}
+    image = {"type": "image", "data": "AA==", "mimeType": "image/png"}
+    cases = {
+        "[A link to file:///a.csv: Sales; text/csv]": {"content": [link]},
+        "[The text of note://1]\n雨": {"content": [note]},
+        "[pic://1 (binary), left out]\n[image/png, left out]": {"content": [blob, image]},
+        'Found.\n{"n":1}': {"content": [text("Found.")], "structuredContent": {"n": 1}},
+        '{"n": 2}': {"content": [text('{"n": 2}')], "structuredContent": {"n": 2}},
+        '{"n":3}': {"content": [], "structuredContent": {"n": 3}},
+        'Error: the tool raised RuntimeError: No.\n{"n":4}': {
+            "content": [text("No.")],
+            "structuredContent": {"n": 4},
+            "isError": True,
+        },
+    }
+    assert results(*[("give", {"result": given}) for given in cases.values()]) == list(cases)
+
+
+def test_calls_keep_their_order_unless_all_only_read_and_a_hung_one_is_cancelled(results):
+    slow, quick = ("write", {"text": "a", "seconds": 0.3}), ("write", {"text": "b"})
+    assert results(slow, quick, ("read", ""))[2] == "a\nb"
+    assert results(*[("read", {"meet": True})] * 2) == ["a\nb"] * 2
+    [hung] = results(("write", {"text": "c", "seconds": 600}))
+    assert "timeout of 3 s" in hung and "may have taken effect" in hung
+    wait_until(lambda: results(("read", "")) == ["a\nb\ncancelled"])
