@@ -7,6 +7,7 @@ from .secret_names import is_distinctive, is_placeholder, is_secret, kind_of, lo
 from .text import CUT_MARK, SECRET_REMOVED
 
 _SPREAD = 20  # So many of the values found are also looked for in the rest of the text.
+_LONGEST_CODE = 200  # Nothing but a secret runs on so long after such a name.
 # Each starts with plain text, which is quick to find. The group is the secret.
 _SHAPES = [
     re.compile(pattern, re.ASCII)
@@ -38,7 +39,8 @@ _QUOTED = re.compile(
     rf"(?P<value>[^\s]{{1,4000}}?)(?:(?P=quote)|(?={CUT_MARK}))"
 )
 # ASCII without spaces, quotes, commas, semicolons, angle brackets or backslashes.
-_BARE = re.compile(r"(?P<link>=| *[:=：] *|>| )(?P<value>[!#-&(-+\--:=?-\[\]-_a-~]{1,1000}+)")
+_BARE = re.compile(r"(?P<link>=| *[:=：] *|>| )(?P<value>[!#-&(-+\--:=?-\[\]-_a-~]++)")
+_IN_URL = re.compile(r"(?P<link>=)(?P<value>[\w%+/=.:~@$!*-]++)", re.ASCII)
 _LINE_START = re.compile(r"(?:^|\n|\\n|[\d>] |[\"'])[ \t]*(?:export |set |%env |ENV )?\Z")
 _CODE = re.compile(r"(?i)[a-z_]+\.[a-z_][\w.]*|(?=.*(?:key|token|secret|pass|pwd))\w+[a-z]\d?")
 _LIKE_A_PASSWORD = re.compile(r"\d\d|\d\W|[A-Za-z]{5}\d")
@@ -84,10 +86,11 @@ def _value_after(text: str, at: int, end: int, known: Collection[str]) -> tuple[
         is_text = len(value) >= 4 and value.isascii() and value[0] not in "\"'"
         is_found = is_its and is_text and is_secret(name, value, is_setting)
         return found.span("value") if is_found else None
-    if not (found := _BARE.match(text, end)):
+    if not (found := (_IN_URL if in_url else _BARE).match(text, end)):
         return None
-    link, value = found["link"], found["value"]
-    value = re.split(r"[&#)]", value)[0] if in_url else value.rstrip(".)]}")
+    link, value = found["link"], found["value"].rstrip(".)]}")
+    if len(value) > _LONGEST_CODE:
+        return found.start("value"), found.start("value") + len(value)
     if link == ">":
         is_literal = before.endswith("<") and text.startswith("</", found.end())
     elif link == " " and not name.startswith("--"):
