@@ -1,14 +1,14 @@
 """The course's finished tool, on Open-Meteo (open-meteo.com; data under CC BY 4.0)."""
 
-import re
+from functools import partial
 from typing import Any, Literal
 
 import httpx2
 
 from ..core.messages import Json
-from ..core.text import bare_name
 from ..service import network
 from ..service.route import Route, StandIn, default_route, tool_route
+from . import places
 
 __all__ = ["FORECAST_URL", "SEARCH_URL", "describe_code", "get_weather", "http"]
 
@@ -23,9 +23,6 @@ _DAILY = (
     "precipitation_probability_max",
 )
 _DAYS = ("today", "tomorrow")
-# An exact name beats a longer one unless that place is far bigger: Bath is not Bathinda.
-_EXACT_NAME_WEIGHT = 20
-_COUNTRY_CODES = {"uk": "gb", "usa": "us", "america": "us"}
 _WMO_CODES = {
     (0,): ("clear", "晴"),
     (1,): ("mostly clear", "晴间多云"),
@@ -83,10 +80,13 @@ def get_weather(city: str, day: Literal["today", "tomorrow"] = "tomorrow") -> Js
     """
     if day not in _DAYS:
         return {"error": "day must be 'today' or 'tomorrow'."}
-    language = "zh" if re.search("[\u4e00-\u9fff]", city) else "en"
+    language = "zh" if places.is_chinese(city) else "en"
     try:
-        place = _find(city, language)
-        return _forecast(place, day, language) if place else _unknown(city)
+        found = places.find(city, partial(_search, language=language))
+        if not found:
+            return _unknown(city)
+        forecast = _forecast(found.place, day, language)
+        return forecast | {"note": found.note} if found.note else forecast
     except httpx2.HTTPStatusError as error:
         cause = f"it answered {error.response.status_code}"
     except httpx2.RequestError as error:
@@ -112,33 +112,9 @@ def _unknown(city: str) -> Json:
     return {"error": f"No place called {city} was found. Check the spelling, or try a nearby city."}
 
 
-def _bare(name: str) -> str:
-    return bare_name(name).removesuffix("市").removesuffix("省")
-
-
-def _find(city: str, language: str) -> Json | None:
-    name, *regions = [part.strip() for part in re.split("[,，]", city)]
-    # Searching for 北京 alone can give only villages; the capital is listed as 北京市.
-    stem = name.removesuffix("市")
-    names = [stem, f"{stem}市"] if language == "zh" else [name]
-    places: list[Json] = [
-        place
-        for each in names
-        for place in _get(SEARCH_URL, name=each, count=20, language=language).get("results", [])
-        if all(_lies_in(place, region) for region in regions if region)
-    ]
-
-    def weight(place: Json) -> float:
-        exact = _bare(place["name"]) == _bare(name)
-        return float(place.get("population", 1) * (_EXACT_NAME_WEIGHT if exact else 1))
-
-    return max(places, key=weight, default=None)
-
-
-def _lies_in(place: Json, region: str) -> bool:
-    wanted = _COUNTRY_CODES.get(_bare(region), _bare(region))
-    names = [place.get(key, "") for key in ("country", "country_code", "admin1", "admin2")]
-    return wanted in map(_bare, names)
+def _search(name: str, language: str) -> list[Json]:
+    reply = _get(SEARCH_URL, name=name, count=places.PAGE, language=language)
+    return list(reply.get("results", []))
 
 
 def _forecast(place: Json, day: str, language: str) -> Json:
@@ -151,9 +127,8 @@ def _forecast(place: Json, day: str, language: str) -> Json:
         forecast_days=2,
     )
     code, high, low, rain = (reply["daily"][name][_DAYS.index(day)] for name in _DAILY)
-    names = (place.get(key) for key in ("name", "admin1", "country"))
     return {
-        "place": ", ".join(dict.fromkeys(filter(None, names))),
+        "place": places.full_name(place),
         "day": day,
         "date": reply["daily"]["time"][_DAYS.index(day)],
         "conditions": describe_code(code, language),
