@@ -3,7 +3,7 @@
 import re
 from base64 import b64encode
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ..core.errors import KimiError
 from ..core.messages import Json
@@ -14,7 +14,11 @@ TEXT_LIMIT = 1_000_000  # Characters of text that is sent whole.
 EXCERPT_LIMIT = 20_000  # Characters of text that only describes something.
 IMAGE_LIMIT_MB = 20
 
-_COLOUR_CODES = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+_COLOUR_CODES = re.compile(
+    r"\x1b\[[0-?]*[A-Za-z]"  # Colours, and moves of the cursor.
+    r"|\x1b\][^\a\x1b\n]*(?:\a|\x1b\\)"  # Links and window titles.
+    r"|\x1b\(B"  # Part of tput's reset.
+)
 
 
 def uncoloured(text: str) -> str:
@@ -52,6 +56,11 @@ class Attachment:
             )
         url = f"data:image/{kind};base64,{b64encode(data).decode()}"
         return cls(label, {"type": "image_url", "image_url": {"url": url}})
+
+    def noting(self, *notes: str) -> "Attachment":
+        """With notes for the card's label. What is sent stays the same."""
+        said = "; ".join(filter(None, notes))
+        return replace(self, label=f"{self.label} ({said})") if said else self
 
 
 def user_message(prompt: str, attachments: Sequence[Attachment]) -> Json:
