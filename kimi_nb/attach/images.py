@@ -1,0 +1,163 @@
+"""Images as attachments: upright, in 8 bits, and without hidden metadata."""
+
+import io
+import struct
+import warnings
+from array import array
+from math import isfinite
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..core.errors import KimiError
+from ..system import files
+from .metadata import without_metadata
+from .parts import IMAGE_LIMIT_MB, Attachment
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+MAX_PIXELS_A_SIDE = 2048
+MAX_MEGAPIXELS = 80  # Of a file. A small one can unpack to gigabytes.
+
+_KINDS = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpeg", b"GIF8": "gif", b"RIFF": "webp"}
+_DAMAGE = (OSError, ValueError, IndexError, SyntaxError, struct.error, RecursionError)
+_ORIENTATION_TAG = 0x0112
+_TURNS = {
+    2: "FLIP_LEFT_RIGHT",
+    3: "ROTATE_180",
+    4: "FLIP_TOP_BOTTOM",
+    5: "TRANSPOSE",
+    6: "ROTATE_270",
+    7: "TRANSVERSE",
+    8: "ROTATE_90",
+}
+_USUAL_WHITES = (1, 255, 65535)
+
+
+def from_figure(label: str, figure: Any) -> Attachment:
+    while figure.figure is not figure:  # A subfigure cannot be saved alone.
+        figure = figure.figure
+    dpi = min(100, MAX_PIXELS_A_SIDE / max(figure.get_size_inches()))
+    picture = io.BytesIO()
+    figure.savefig(picture, format="png", dpi=dpi, bbox_inches="tight")
+    return Attachment.image(label, picture.getvalue())
+
+
+def from_pillow(label: str, original: "Image") -> Attachment:
+    if 0 in original.size:
+        raise KimiError(f"The {label} is an image with no pixels. Check how it was cropped.")
+    try:
+        original.load()
+    except (*_DAMAGE, AttributeError, AssertionError):  # The last two come from a closed file.
+        raise KimiError(
+            f"The {label} is an image whose file is closed, damaged or cut short. "
+            "Open it again, from a whole copy."
+        ) from None
+    image, notes = _viewable(original)
+    size = image.size
+    image = image.convert("RGBA")
+    image.thumbnail((MAX_PIXELS_A_SIDE, MAX_PIXELS_A_SIDE))
+    if image.size != size:
+        notes.append(f"scaled down to {image.width}×{image.height}")
+    if original.mode == "CMYK":  # Its profile describes inks.
+        image.info.pop("icc_profile", None)
+    data = _saved(image, "png")
+    return Attachment.image(label, without_metadata(data, "png")).noting(*notes)
+
+
+def from_file(label: str, path: Path) -> Attachment:
+    import PIL.Image
+
+    data = files.read_bytes(path, IMAGE_LIMIT_MB)
+    # Downloads are often misnamed.
+    kind = next((kind for start, kind in _KINDS.items() if data.startswith(start)), None)
+    if kind is None:
+        raise KimiError(f"{path} is not a PNG, JPEG, GIF or WebP image. Save it as one.")
+    try:
+        with warnings.catch_warnings(action="ignore"):  # Of odd metadata, or of many pixels.
+            image: Image = PIL.Image.open(io.BytesIO(data), formats=[kind])
+            if image.width * image.height > MAX_MEGAPIXELS * 1_000_000:
+                raise PIL.Image.DecompressionBombError
+            if _turn(image) or _is_deep(image):
+                image, notes = _viewable(image)
+                data = _saved(image, kind)
+            else:
+                notes = []
+                image.draft(None, (1, 1))  # A JPEG shows its damage at an eighth of the size too.
+                image.load()
+        bare = without_metadata(data, kind)
+    except PIL.Image.DecompressionBombError:
+        raise KimiError(
+            f"{path} is past the limit of {MAX_MEGAPIXELS} megapixels. Scale it down."
+        ) from None
+    except _DAMAGE:
+        raise KimiError(f"{path} is damaged or cut short. Copy or save the image again.") from None
+    if notes or bare != data:
+        notes.append("without metadata")
+    return Attachment.image(label, bare, kind).noting(*notes)
+
+
+def _saved(image: "Image", kind: str) -> bytes:
+    options: dict[str, Any] = {"compress_level": 3} if kind == "png" else {"quality": 90}
+    picture = io.BytesIO()
+    image.save(picture, kind, icc_profile=image.info.get("icc_profile"), **options)
+    return picture.getvalue()
+
+
+def _viewable(image: "Image") -> tuple["Image", list[str]]:
+    """The picture as a viewer would show it, and what that took."""
+    import PIL.Image
+
+    notes = ["one frame"] if getattr(image, "is_animated", False) and image.format != "MPO" else []
+    if turn := _turn(image):
+        image = image.transpose(PIL.Image.Transpose[turn])
+        notes.append("turned upright")
+    if _is_deep(image):
+        image = _as_floats(image)
+        black, white = _shown_range(image)
+        if (black, white) != (0, 255):
+            scale = 255 / (white - black)
+            image = image.point(lambda value: value * scale + (0.5 - black * scale))
+            notes.append(f"black is {black:g}, white {white:g}")
+        image = image.convert("L")
+    elif image.mode == "La":  # Pillow has no direct way from it to colour.
+        image = image.convert("LA")
+    return image, notes
+
+
+def _turn(image: "Image") -> str | None:
+    """ImageOps.exif_transpose also writes the EXIF back, and fails on tags that cameras misuse."""
+    if image.format != "JPEG":
+        image.load()  # A PNG's EXIF may follow its pixels, whose damage must not be passed over.
+    try:
+        return _TURNS.get(image.getexif().get(_ORIENTATION_TAG, 1))
+    except _DAMAGE:  # No viewer could read it either.
+        return None
+
+
+def _is_deep(image: "Image") -> bool:
+    """Whether it has over 8 bits a pixel of grey, which Pillow's conversions clip at 255."""
+    return image.mode.startswith(("I", "F"))
+
+
+def _as_floats(image: "Image") -> "Image":
+    import PIL.Image
+
+    if image.mode == "I;16N":  # Pillow converts it to nothing but clipped grey.
+        return PIL.Image.frombytes("F", image.size, image.tobytes(), "raw", "F;16N")
+    floats = image.convert("F")
+    floats.info.clear()  # A transparent value or a profile would not fit the new range.
+    return floats
+
+
+def _shown_range(image: "Image") -> tuple[float, float]:
+    """A usual range if the values make fair use of one, or else their own."""
+    extrema: Any = image.getextrema()
+    low, high = extrema
+    if not isfinite(high - low):
+        finite = array("f", filter(isfinite, array("f", image.tobytes())))
+        low, high = min(finite, default=0), max(finite, default=0)
+    for white in _USUAL_WHITES:
+        if low >= 0 and high <= white and (high >= white / 4 or low == high):
+            return 0, white
+    return (low, high) if low < high else (min(low, 0), max(high, 0))
