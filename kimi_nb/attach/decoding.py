@@ -36,6 +36,7 @@ _CERTAIN = 0.95  # chardet's confidence in what a file declares.
 _CLOSE = 0.75  # An encoding with this share of the chosen one's score casts doubt on it.
 _POOR = 0.02  # Below this score, the text is like no language that chardet knows.
 _ENOUGH_BYTES = 8  # Of non-ASCII text. With fewer, even a clear winner is often wrong.
+_ENOUGH_IF_UNCOMMON = 32  # A few Chinese names can pass for Korean or Japanese.
 # chardet takes a log for binary if it has many bells, backspaces or colour codes.
 _WITHOUT_TERMINAL_CONTROLS = bytes.maketrans(b"\a\b\x1a\x1b", b"    ")
 _ISO_2022_ESCAPE = b"\x1b$B"
@@ -98,12 +99,13 @@ def _likeliest(data: bytes, path: Path) -> tuple[str, bool]:
         compat_names=False,
     )
     scores = {each["encoding"]: each["confidence"] for each in ranking if each["encoding"]}
-    scant = len(evidence.translate(None, _ASCII)) < _ENOUGH_BYTES
+    amount = len(evidence.translate(None, _ASCII))
+    scant = amount < _ENOUGH_BYTES
     weights = _WEIGHTS_IF_SCANT if scant else _WEIGHTS
     best = max(scores, key=lambda each: scores[each] * weights.get(each, 1), default="cp1252")
     poor = scores.get(best, 0) < _POOR
     if poor and best not in _WEIGHTS:
-        if scant and "cp1252" in scores:  # A pound sign or a dash is in no language.
+        if scant:  # A pound sign or a dash is in no language.
             return "cp1252", False
         raise KimiError(
             f"The encoding of {path} cannot be told: it is damaged, mixed or a rare one. "
@@ -111,7 +113,8 @@ def _likeliest(data: bytes, path: Path) -> tuple[str, bool]:
         )
     rivals = [each for each in scores if scores[each] >= scores[best] * _CLOSE]
     readings = {evidence.decode(each, "replace") for each in rivals}
-    return best, len(readings) == 1 and not scant and not poor
+    enough = _ENOUGH_BYTES if best in _WEIGHTS else _ENOUGH_IF_UNCOMMON
+    return best, len(readings) == 1 and amount >= enough and not poor
 
 
 def _is_mostly_utf8(data: bytes) -> bool:

@@ -1,23 +1,19 @@
 """Files as attachments: text, images and notebooks."""
 
 import json
-import re
 from pathlib import Path
 from typing import Any
 
 from ..core.errors import KimiError
 from ..core.messages import Json
 from ..system import files
-from .parts import IMAGE_LIMIT_MB, Attachment, excerpt
+from . import images
+from .decoding import decode
+from .parts import Attachment, excerpt, uncoloured
 
 TEXT_LIMIT_MB = 2
 NOTEBOOK_LIMIT_MB = 50
-# With more candidates, short GBK and Windows-1252 files are often taken for something else.
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252"]
-# Long ASCII runs say nothing of the encoding, and would drown out one Chinese comment.
-_ASCII_RUN = re.compile(rb"([\t-~]{8})(?:[\t-~]{2})++")
-_IMAGE_ENDINGS = (".png", ".jpg", ".jpeg", ".gif", ".webp")
-_IMAGE_KINDS = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpeg", b"GIF8": "gif", b"RIFF": "webp"}
+_IMAGE_ENDINGS = (".png", ".apng", ".jpg", ".jpeg", ".jfif", ".mpo", ".gif", ".webp")
 
 
 def file(path: files.StrPath) -> Attachment:
@@ -25,45 +21,32 @@ def file(path: files.StrPath) -> Attachment:
     located = files.locate(path)
     label, ending = f"file {located.name}", located.suffix.lower()
     if ending in _IMAGE_ENDINGS:
-        data = files.read_bytes(located, IMAGE_LIMIT_MB)
-        for start, kind in _IMAGE_KINDS.items():  # Downloads are often misnamed.
-            if data.startswith(start):
-                return Attachment.image(label, data, kind)
-        raise KimiError(f"{located} is not a PNG, JPEG, GIF or WebP image. Save it as one.")
+        return images.from_file(label, located)
     if ending == ".ipynb":
-        return Attachment.text(label, _notebook_text(located))
-    text = _decoded(files.read_bytes(located, TEXT_LIMIT_MB), located)
-    return Attachment.text(label, text.rstrip("\n"))
+        decoded = decode(files.read_bytes(located, NOTEBOOK_LIMIT_MB), located)
+        return Attachment.text(label, _notebook_text(decoded.text, located)).noting(decoded.note)
+    decoded = decode(files.read_bytes(located, TEXT_LIMIT_MB), located)
+    plain = uncoloured(decoded.text)
+    colours = "without colour codes" if plain != decoded.text else ""
+    text = plain.replace("\r\n", "\n").replace("\r", "\n").rstrip("\n")
+    return Attachment.text(label, text).noting(decoded.note, colours)
 
 
-def _decoded(data: bytes, path: Path) -> str:
-    import chardet
-
-    evidence = _ASCII_RUN.sub(rb"\1", data)
-    found = chardet.detect(
-        evidence, include_encodings=_ENCODINGS, prefer_superset=True, no_match_encoding=None
-    )
+def _notebook_text(source: str, path: Path) -> str:
     try:
-        text = data.decode(found["encoding"] or "undefined")
-    except UnicodeError:
-        raise KimiError(
-            f"{path} is not text in UTF-8, UTF-16, GBK or Windows-1252. "
-            "Save it as UTF-8, or load it in Python and attach the variable."
-        ) from None
-    return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _notebook_text(path: Path) -> str:
-    try:
-        cells = json.loads(files.read_bytes(path, NOTEBOOK_LIMIT_MB))["cells"]
         return "\n\n".join(
             cell_text(
                 f"{cell['cell_type']} cell {number}",
                 "".join(cell["source"]),
                 [output_text(output) for output in cell.get("outputs", [])],
             )
-            for number, cell in enumerate(cells, 1)
+            for number, cell in enumerate(json.loads(source)["cells"], 1)
         )
+    except json.JSONDecodeError as error:
+        raise KimiError(
+            f"{path} is not a whole notebook: its JSON breaks at line {error.lineno:,}. "
+            "Mend that line, or save it again from Jupyter."
+        ) from None
     except (ValueError, LookupError, TypeError, AttributeError):
         raise KimiError(f"{path} is not a whole notebook. Save it again from Jupyter.") from None
 
