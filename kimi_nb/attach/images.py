@@ -1,6 +1,7 @@
 """Images as attachments: upright, in 8 bits, and without hidden metadata."""
 
 import io
+import re
 import struct
 import warnings
 from array import array
@@ -10,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 
 from ..core.errors import KimiError
 from ..system import files
-from .metadata import without_metadata
 from .parts import IMAGE_LIMIT_MB, Attachment
 
 if TYPE_CHECKING:
@@ -31,6 +31,13 @@ _TURNS = {
     7: "TRANSVERSE",
     8: "ROTATE_90",
 }
+# What Pillow reports of a file that says nothing of its maker. matplotlib signs as Software.
+_HARMLESS = re.compile(
+    "jfif.*|adobe.*|progressi.*|icc_profile|dpi|aspect|gamma|chromaticity|srgb|interlace|Software"
+    "|transparency|background|version|extension|loop|duration|timestamp|bbox|disposal|blend"
+    "|default_image|APP0|APP2|APP14"
+)
+_LAST_BYTES = {"png": b"IEND\xaeB`\x82", "jpeg": b"\xff\xd9", "gif": b";", "webp": b""}
 _USUAL_WHITES = (1, 255, 65535)
 
 
@@ -61,46 +68,57 @@ def from_pillow(label: str, original: "Image") -> Attachment:
         notes.append(f"scaled down to {image.width}×{image.height}")
     if original.mode == "CMYK":  # Its profile describes inks.
         image.info.pop("icc_profile", None)
-    data = _saved(image, "png")
-    return Attachment.image(label, without_metadata(data, "png")).noting(*notes)
+    return Attachment.image(label, _saved(image, "png")).noting(*notes)
 
 
 def from_file(label: str, path: Path) -> Attachment:
+    return from_bytes(label, files.read_bytes(path, IMAGE_LIMIT_MB), str(path))
+
+
+def from_bytes(label: str, data: bytes, source: str) -> Attachment:
+    """A clean image stays byte for byte, so that a recording replays on any machine."""
     import PIL.Image
 
-    data = files.read_bytes(path, IMAGE_LIMIT_MB)
     # Downloads are often misnamed.
     kind = next((kind for start, kind in _KINDS.items() if data.startswith(start)), None)
     if kind is None:
-        raise KimiError(f"{path} is not a PNG, JPEG, GIF or WebP image. Save it as one.")
+        raise KimiError(f"{source} is not a PNG, JPEG, GIF or WebP image. Save it as one.")
+    notes: list[str] = []
     try:
         with warnings.catch_warnings(action="ignore"):  # Of odd metadata, or of many pixels.
             image: Image = PIL.Image.open(io.BytesIO(data), formats=[kind])
             if image.width * image.height > MAX_MEGAPIXELS * 1_000_000:
                 raise PIL.Image.DecompressionBombError
+            image.load()
+            has_metadata = _has_metadata(image) or not data.endswith(_LAST_BYTES[kind])
             if _turn(image) or _is_deep(image):
                 image, notes = _viewable(image)
+            if has_metadata or notes:
                 data = _saved(image, kind)
-            else:
-                notes = []
-                image.draft(None, (1, 1))  # A JPEG shows its damage at an eighth of the size too.
-                image.load()
-        bare = without_metadata(data, kind)
     except PIL.Image.DecompressionBombError:
         raise KimiError(
-            f"{path} is past the limit of {MAX_MEGAPIXELS} megapixels. Scale it down."
+            f"{source} is past the limit of {MAX_MEGAPIXELS} megapixels. Scale it down."
         ) from None
     except _DAMAGE:
-        raise KimiError(f"{path} is damaged or cut short. Copy or save the image again.") from None
-    if notes or bare != data:
+        raise KimiError(f"{source} is damaged or cut short. Copy or save it again.") from None
+    if has_metadata:
         notes.append("without metadata")
-    return Attachment.image(label, bare, kind).noting(*notes)
+    return Attachment.image(label, data, kind).noting(*notes)
+
+
+def _has_metadata(image: "Image") -> bool:
+    blocks = [*getattr(image, "applist", []), *getattr(image, "private_chunks", [])]
+    names = [*image.info, *(block[0] for block in blocks)]
+    return not all(_HARMLESS.fullmatch(str(name)) for name in names)
 
 
 def _saved(image: "Image", kind: str) -> bytes:
+    """Pillow writes what it is given here, and of its own accord only a comment."""
     options: dict[str, Any] = {"compress_level": 3} if kind == "png" else {"quality": 90}
+    if kind != "jpeg" and getattr(image, "is_animated", False):
+        options["save_all"] = True
     picture = io.BytesIO()
-    image.save(picture, kind, icc_profile=image.info.get("icc_profile"), **options)
+    image.save(picture, kind, icc_profile=image.info.get("icc_profile"), comment=b"", **options)
     return picture.getvalue()
 
 
@@ -127,8 +145,6 @@ def _viewable(image: "Image") -> tuple["Image", list[str]]:
 
 def _turn(image: "Image") -> str | None:
     """ImageOps.exif_transpose also writes the EXIF back, and fails on tags that cameras misuse."""
-    if image.format != "JPEG":
-        image.load()  # A PNG's EXIF may follow its pixels, whose damage must not be passed over.
     try:
         return _TURNS.get(image.getexif().get(_ORIENTATION_TAG, 1))
     except _DAMAGE:  # No viewer could read it either.
