@@ -12,7 +12,8 @@ from ..core.turn import Turn
 from ..system import files
 from ..system.keeping import Contents, write_keeping
 from ..system.secrets import printable, redact
-from . import card, html, labels, markdown
+from . import card, html, labels
+from .inert import is_inert
 
 _MARK = "<!-- A kimi_nb transcript -->"
 # The last line says what the transcript held when it was written.
@@ -85,7 +86,7 @@ def _as_markdown(turns: Sequence[Turn], system: str) -> str:
             if round.reasoning:
                 parts += ["**Reasoning**", fenced(round.reasoning)]
             if text := printable(text_of(round.message)):
-                parts += ["**Kimi**", text if markdown.is_inert(text) else fenced(text)]
+                parts += ["**Kimi**", text if is_inert(text) else fenced(text)]
             for call in round.calls:
                 parts += [f"**Call** ({labels.status(call, say)[0]})"]
                 parts += [fenced(f"{call.name}({call.arguments_to_run})")]
