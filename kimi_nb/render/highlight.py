@@ -1,14 +1,13 @@
 """Code in mid-tone colours that read on both light and dark backgrounds."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 from html import escape
 from itertools import groupby
 from typing import Any
 
 from pygments import token
 from pygments.lexer import Lexer
-from pygments.lexers import get_lexer_by_name
-from pygments.util import ClassNotFound
+from pygments.lexers import get_all_lexers, get_lexer_by_name
 
 MAX_CHARS = 20_000  # Longer code is left plain: lexing it would hold up the cell.
 _COLOURS = {
@@ -26,12 +25,16 @@ _COLOURS = {
 }
 
 
-@lru_cache(64)
-def _lexer(language: str) -> Lexer | None:
-    try:
-        return get_lexer_by_name(language, stripnl=False, ensurenl=False)
-    except ClassNotFound:
-        return None
+@cache
+def _languages() -> dict[str, str]:
+    """Without plugins: Pygments would search the disk for them at each name that it lacks."""
+    names = {name: name for _, aliases, _, _ in get_all_lexers(plugins=False) for name in aliases}
+    return names | {"ipython": "python", "ipython3": "python"}
+
+
+@cache
+def _lexer(name: str) -> Lexer:
+    return get_lexer_by_name(name)
 
 
 @lru_cache(512)
@@ -41,11 +44,20 @@ def _colour(kind: Any) -> str:
 
 def highlighted(source: str, language: str) -> str:
     """`source` must be printable already."""
-    lexer = _lexer(language.lower()) if language and len(source) <= MAX_CHARS else None
-    if lexer is None:
+    name = _languages().get(language.lower()) if language else None
+    runs = _runs(source, _lexer(name)) if name and len(source) <= MAX_CHARS else []
+    if "".join([text for _, text in runs]) != source:  # Some lexers drop or rewrite text.
         return escape(source, quote=False)
     html = []
-    for colour, run in groupby(lexer.get_tokens(source), key=lambda pair: _colour(pair[0])):
-        text = escape("".join([value for _, value in run]), quote=False)
+    for colour, run in runs:
+        text = escape(run, quote=False)
         html.append(f'<span style="color:{colour}">{text}</span>' if colour else text)
     return "".join(html)
+
+
+def _runs(source: str, lexer: Lexer) -> list[tuple[str, str]]:
+    """Each colour with its text. The lexers of consoles skip a line that has no end."""
+    tokens = lexer.get_tokens_unprocessed(source + "\n")
+    groups = groupby(tokens, key=lambda found: _colour(found[1]))
+    runs = [(colour, "".join([text for _, _, text in group])) for colour, group in groups]
+    return [*runs[:-1], *((colour, text.removesuffix("\n")) for colour, text in runs[-1:])]
