@@ -3,7 +3,9 @@
 import re
 from typing import Any
 
-from ..render import html, markdown
+from markdown_it.token import Token
+
+from ..render import dialect, formulas, html, markdown
 from .output import Stage
 
 FREEZE_CHARS = 1000
@@ -27,18 +29,31 @@ def split_anywhere(text: str) -> Split:
     return text[: cut or len(text)], text[cut or len(text) :]
 
 
+def _unfinished_block(text: str) -> Token | None:
+    """The last, or one that opens a formula: until that closes, its lines look like blocks."""
+    block = None
+    for token in dialect.blocks(text):
+        if token.level == 0 and token.map:
+            block = token
+        elif token.type == "inline" and formulas.awaited(token.content) and block and block.map:
+            rest = text.split("\n", block.map[0])[-1]
+            if len(rest) < 2 * FREEZE_CHARS:
+                break
+    return block
+
+
 def split_markdown(text: str) -> Split:
     """Before the last block if there are several; within it only if it has grown long."""
-    last = [token for token in markdown.blocks(text) if token.level == 0 and token.map][-1:]
-    if last and last[0].map and last[0].map[0]:
-        tail = text.split("\n", last[0].map[0])[-1]
+    last = _unfinished_block(text)
+    if last and last.map and last.map[0]:
+        tail = text.split("\n", last.map[0])[-1]
         return text[: len(text) - len(tail)], tail
     if len(text) < 2 * FREEZE_CHARS:
         return "", text
     frozen, tail = split_anywhere(text)
-    if last and last[0].type == "fence":
-        return frozen, f"{last[0].markup}{last[0].info[:20]}\n{tail}"
-    header = re.match(r".*\n.*\n", text) if last and last[0].type == "table_open" else None
+    if last and last.type == "fence":
+        return frozen, f"{last.markup}{last.info[:20]}\n{tail}"
+    header = re.match(r".*\n.*\n", text) if last and last.type == "table_open" else None
     return frozen, header[0] + tail if header and header.end() < FREEZE_CHARS else tail
 
 

@@ -31,8 +31,12 @@ def literal(text: str) -> str:
 
 
 def prose(text: str) -> str:
+    return untypeset(literal(text))
+
+
+def untypeset(escaped: str) -> str:
     """MathJax cannot match a delimiter across tags, so `$5 to $9` stays as it is."""
-    return literal(text).replace("$", "<span>$</span>").replace("\\", "<span>\\</span>")
+    return escaped.replace("$", "<span>$</span>").replace("\\", "<span>\\</span>")
 
 
 def _attributes(values: dict[str, str]) -> str:

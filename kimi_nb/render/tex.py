@@ -35,6 +35,25 @@ _ALLOWED = frozenset(
         """,
     )
 )
+_HIDING = re.compile(
+    r"""\\v?phantom
+    | \\hspace (?!\{[\d.]{1,3}(?:em|ex|pt|mm|cm)\}) | \\hspace\{\d\d+[ec]m  # Out of sight.
+    | (?:\\!\s*+){4} | \\\\\*?\[ (?![\d.]{1,3}(?:em|ex|pt|mm)\])  # Over other text.
+    | \\begin \s*+ \{ (?:sub)?array \} (?!\s*+\{[lcr|: ]*+\})  # Unknown columns are skipped,
+    | \\begin \s*+ \{ (?:aligned(?:at)?|gathered) \} \s*+ \[  # and so are unknown options.""",
+    re.VERBOSE,
+)
+_PERCENT = re.compile(r"(\\.)|%", re.DOTALL)
+
+
+def hides_text(tex: str) -> bool:
+    drops_tag = "\\tag" in tex and ("\\notag" in tex or "\\nonumber" in tex)
+    return drops_tag or bool(_HIDING.search(tex))
+
+
+def without_comments(tex: str) -> str:
+    """A model that writes `50%` means per cent, and TeX would drop the rest of the line."""
+    return _PERCENT.sub(lambda match: match[1] or r"\%", tex)
 
 
 def is_safe(tex: str) -> bool:

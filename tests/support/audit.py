@@ -32,7 +32,7 @@ class Audit(HTMLParser):
 
     def __init__(self, markup):
         super().__init__()
-        self.open, self.text, self.math = [], "", []
+        self.open, self.text, self.math, self.links = [], "", [], []
         self.feed(markup)
         self.close()
         assert not self.open
@@ -43,6 +43,9 @@ class Audit(HTMLParser):
             assert not name.startswith("on") and name != "src"
             assert name != "href" or re.match("(?i)https?://|mailto:", value)
             assert name != "style" or "url(" not in value
+        if tag == "a":
+            assert all(outer != "a" for outer, _ in self.open)
+            self.links.append(dict(attributes)["href"])
         if tag not in ("br", "hr"):
             self.open.append((tag, dict(attributes).get("class")))
 
