@@ -13,10 +13,14 @@
       shared = scope;
     },
     async get() {
-      const offers = Object.values(shared["@jupyterlab/notebook"]);
-      const notebook = await (offers.find((offer) => offer.loaded) ?? offers[0]).get();
+      const [notebook, utilities] = await Promise.all(
+        ["@jupyterlab/notebook", "@jupyterlab/apputils"].map((name) => {
+          const offers = Object.values(shared[name]);
+          return (offers.find((offer) => offer.loaded) ?? offers[0]).get();
+        }),
+      );
       const { plugin } = await import(new URL("plugin.js", here).href);
-      return () => ({ __esModule: true, default: plugin(notebook()) });
+      return () => ({ __esModule: true, default: plugin(notebook(), utilities()) });
     },
   };
 })();

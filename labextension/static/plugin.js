@@ -1,12 +1,14 @@
+import { offerCopying } from "./copying.js";
 import { highlightPrompts } from "./highlight.js";
 import { Page } from "./page.js";
 import { saveReadably } from "./saving.js";
 
 /**
  * @param {typeof import("@jupyterlab/notebook")} lab
+ * @param {typeof import("@jupyterlab/apputils")} utilities
  * @returns {import("@jupyterlab/application").JupyterFrontEndPlugin<void>}
  */
-export function plugin({ INotebookTracker, NotebookActions }) {
+export function plugin({ INotebookTracker, NotebookActions }, { Clipboard }) {
   /** @type {WeakMap<object, Page>} By the notebook's model, which its views share. */
   const pages = new WeakMap();
   return {
@@ -16,7 +18,8 @@ export function plugin({ INotebookTracker, NotebookActions }) {
     requires: [INotebookTracker],
     /** @param {import("@jupyterlab/notebook").INotebookTracker} tracker */
     activate(_, tracker) {
-      tracker.widgetAdded.connect((_, { context }) => {
+      tracker.widgetAdded.connect((_, { content, context }) => {
+        offerCopying(content, Clipboard.copyToSystem); // It needs no https.
         if (pages.has(context.model)) return;
         const page = new Page(context);
         pages.set(context.model, page);
