@@ -25,10 +25,12 @@ _MAX_LINES = 200
 _BRACED = re.compile(r"\{[^{}]*\}")
 _HAN = re.compile("[\u4e00-\u9fff]")
 _SIGN = re.compile(r"[\\^_=+<>]")
-_WORD = re.compile("[a-z]{2} | [a-z]{2}|[\u4e00-\u9fff]")
+_WORD = re.compile(r"[a-z]{3} | [a-z]{3}|\b(?:and|or|to|is)\b|^$")
+# What a line of a formula does not hold: Markdown, a full stop, or three words in a row.
 _SENTENCE = re.compile(r"`|\$|\*\*|^#+ |。|(?<![\\\w])(?:[A-Za-z]{2,}+,? ){2}[a-z]{2}")
 _PRICE = re.compile(r"[\d.,]+ (?:[a-z]{3,}|or|to) ")
 _NAME_START = re.compile("[A-Za-z_{(]")
+# A shell's variable or command, or anything that breaks off at an operator.
 _VARIABLE = re.compile(r"[A-Za-z]{2}\w*|\{\w+\}|\([a-z]{2}.*\)|.*[-/:.,;=+*_|&@(\[\"'>]", re.DOTALL)
 
 
@@ -38,9 +40,8 @@ def formula_at(text: str, start: int, end: int) -> re.Match[str] | None:
         return None
     source = match[match.lastgroup or 0]
     if match["dollar"]:
-        is_math = _is_inline_math(
-            source, text[start - 1 : start], text[match.end() : match.end() + 1]
-        )
+        before, after = text[start - 1 : start], text[match.end() : match.end() + 1]
+        is_math = _is_inline_math(source, before, after)
     else:
         is_citation = match["square"] and source.isdigit()
         is_math = bool(match["round"]) or not (is_citation or _is_prose(source))
@@ -48,7 +49,7 @@ def formula_at(text: str, start: int, end: int) -> re.Match[str] | None:
 
 
 def _is_prose(source: str) -> bool:
-    return not _SIGN.search(source) and bool(_WORD.search(source))
+    return not _SIGN.search(source) and bool(_WORD.search(source.strip()) or _HAN.search(source))
 
 
 def _is_inline_math(source: str, before: str, after: str) -> bool:

@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from markdown_it.rules_inline import StateInline
 
 _LETTER = r"A-Za-z0-9\u00c0-\u052f"
-_HAN = r"\u4e00-\u9fff"
+_HAN = r"[^\W\x00-\u052f]"  # Or another script. Its own range is slow to compile.
 _URL = re.compile(
-    rf"""(?:https?://|(?<![A-Za-z0-9.@/])www\.) (?:[A-Za-z0-9]|\[[0-9a-f:]+\])
+    rf"""(?:https?://|(?<![A-Za-z0-9.@/])www\.) [A-Za-z0-9]
     (?: (?<=/wiki/|/item/) (?:[\w·]|\(\w+\))++  # Chinese text ends a URL, except as an entry,
-      | (?<=[=\#]) [{_HAN}]++                   # a value,
-      | (?<=/) [{_HAN}][\w-]*+ (?=/|\.[a-z])    # or the name of a folder or file.
+      | (?<=[=\#]) {_HAN}++                     # a value,
+      | (?<=/) {_HAN}[\w-]*+ (?=/|\.[a-z])      # or the name of a folder or file.
       | [{_LETTER}._~:/?\#@!$&+=%'-]
       | [,;] (?!https?://)
       | \( [{_LETTER}._,%+'-]*+ \)

@@ -11,7 +11,8 @@ _NAME = re.compile(
 )
 _OPERATOR = re.compile(
     r"""(?<=[\w)\]）]) \* (?=[\w(\[（]|-\d)          # 2*3, 长*宽
-    | (?<=[A-Za-z0-9)\]]) \*\* (?=[A-Za-z0-9(]|-\d)  # x**2
+    | (?<=[A-Za-z0-9)\]]) \*\* (?=[A-Za-z0-9(]|-\d)  # x**2,
+      (?![A-Za-z]{2}[\w :-]{0,80}\*\*(?![\d(]))      # but not (1)**Name:**
     | (?<=[^\W_]) _++ (?=\w)                         # 销售_2024
     | (?<=\d) ~~ (?=\d)                              # 3~~5
     | (?<=[('"]) \*++ (?=[)'"])                      # COUNT(*)
@@ -47,5 +48,10 @@ def _closes_emphasis(state: StateInline, marks: str) -> bool:
     if not state.delimiters:
         return False
     last = state.delimiters[-1]
-    is_opening = last.open and (last.length == 1 or not last.close)
-    return is_opening and marks == chr(last.marker) * (last.length or 2)  # `~~` has no length.
+    if not last.open or marks != chr(last.marker) * (last.length or 2):  # `~~` has no length.
+        return False
+    if not last.close:
+        return True
+    # Between Chinese characters, marks look the same at either end.
+    alike = sum((d.marker, d.length) == (last.marker, last.length) for d in state.delimiters)
+    return alike // (last.length or 1) % 2 == 1

@@ -121,6 +121,11 @@ def test_what_stays_as_typed(source):
         ("**注意：**明天有雨", "<strong>注意：</strong>明天有雨"),
         ("这是**重点**内容，*注意*这个", "这是<strong>重点</strong>内容，<em>注意</em>这个"),
         ("**R**etrieval-**A**ugmented", "<strong>R</strong>etrieval-<strong>A</strong>ugmented"),
+        (
+            "(1)**Name:** un**believ**able",
+            "(1)<strong>Name:</strong> un<strong>believ</strong>able",
+        ),
+        ("**公式：**x**2+y**2", "<strong>公式：</strong>x**2+y**2"),
         ("**2*3** and **x**(y)", "<strong>2*3</strong> and <strong>x</strong>(y)"),
         ("**.env** and **kwargs**", "<strong>.env</strong> and <strong>kwargs</strong>"),
         (
@@ -152,6 +157,7 @@ def test_emphasis_escapes_and_line_breaks(source, html):
         (r"H$_2$O, 3$\times$4", [r"\(_2\)", r"\(\times\)"]),
         ("$v_{平均}$和$速度=路程/时间$", [r"\(v_{平均}\)", r"\(速度=路程/时间\)"]),
         (r"$a \tag{1}$", [r"\[a \tag{1}\]"]),
+        (r"\[ ab \], $$ 2 xy $$, $$ $$", [r"\[ab\]", r"\[2 xy\]"]),
         ("$a$$b$", [r"\(a\)", r"\(b\)"]),
         (r"$50%$ and $5\%$ and $\$5$", [r"\(50\%\)", r"\(5\%\)", r"\(\$5\)"]),
         (r"So \[ \frac{a}{b} \] and $$c$$", [r"\[\frac{a}{b}\]", r"\[c\]"]),
