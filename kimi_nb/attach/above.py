@@ -1,10 +1,12 @@
 """The cells of a live notebook as attachments: one for each cell, and one for each plot."""
 
+from base64 import b64decode
 from collections.abc import Iterator, Sequence
 
 from ..core.errors import KimiError
 from ..core.messages import Json
 from ..core.turn import Turn
+from . import images
 from .documents import output_text, with_output
 from .parts import IMAGE_LIMIT_MB, TEXT_LIMIT, Attachment, admitted
 
@@ -40,17 +42,22 @@ def _plot_kind(output: Json) -> str:
     return next((kind for kind in _PLOTS if 0 < len(data.get(kind, "")) <= limit), "")
 
 
+def _plot(label: str, output: Json) -> Attachment | None:
+    """It may be a photo, with its position. None if it is damaged."""
+    try:
+        return images.from_bytes(label, b64decode(output["data"][_plot_kind(output)]), label)
+    except (KimiError, ValueError):
+        return None
+
+
 def _of_cell(cell: Json, shown: set[int]) -> Iterator[Attachment]:
     """A cell is named by its id, which stays the same when it moves."""
     label = f"{cell['type']} cell {cell['id'][:8]}"
     texts: list[str] = []
     plots: list[Attachment] = []
     for output in cell["outputs"]:
-        if id(output) in shown:
-            kind = _plot_kind(output)
-            url = f"data:{kind};base64,{''.join(output['data'][kind].split())}"
-            part = {"type": "image_url", "image_url": {"url": url}}
-            plots.append(Attachment(f"plot {len(plots) + 1} of {label}", part))
+        if plot := id(output) in shown and _plot(f"plot {len(plots) + 1} of {label}", output):
+            plots.append(plot)
             texts.append("[A plot, attached as an image.]")
         else:
             texts.append(output_text(output))

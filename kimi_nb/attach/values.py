@@ -4,7 +4,9 @@ import inspect
 from contextlib import suppress
 from typing import Any
 
+from ..core.secret_names import is_secret
 from ..core.tables import describe_array, describe_frame, is_frame, is_from, whole_frame
+from ..core.text import SECRET_REMOVED
 from . import images
 from .parts import EXCERPT_LIMIT, Attachment, uncoloured
 from .reprs import bounded_repr
@@ -16,7 +18,8 @@ def var(name: str, value: Any) -> Attachment:
     """A string as it is; a figure as an image; anything else whole if it fits, or shortened."""
     label = f"variable {name}"
     if isinstance(value, str):
-        return Attachment.text(label, value)
+        is_hidden = is_secret(name, value, is_setting=False)
+        return Attachment.text(label, SECRET_REMOVED if is_hidden else value)
     if is_frame(value):
         text = whole_frame(value, EXCERPT_LIMIT) or describe_frame(value, SAMPLE_ROWS)
         return Attachment.text(label, text)

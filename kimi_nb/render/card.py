@@ -57,7 +57,7 @@ def _attachment_html(label: str, part: Json, say: Say) -> str:
         case _:
             body = html.pre(part.get("text", ""))
     return html.fold(
-        html.quiet(f"{say('Attached', '附件')}: {brief(label)}"), body, "kimi-attached"
+        html.quiet(f"{say('Attached', '附件')}: {brief(label, 300)}"), body, "kimi-attached"
     )
 
 

@@ -21,6 +21,7 @@ from pydantic_core import from_json
 from ..core.draft import as_delta
 from ..core.errors import KimiError
 from ..core.messages import Json, text_of
+from ..core.text import plural
 from ..system import files
 from ..system.secrets import redact
 from .chains import Link, chain, contrast, essence
@@ -30,6 +31,7 @@ from .wire import REPLAYED, SIMULATED, VIA, completion_response, is_chat
 FORMAT = "kimi-nb-recording"
 VERSION = 1
 LIMIT_MB = 1000
+_UNDECODED = re.compile("[\udc80-\udcff]")
 _HEADER = json.dumps({"format": FORMAT, "version": VERSION}) + "\n"
 _INCIDENTAL = ("messages", "stream", "stream_options", "prompt_cache_key")
 
@@ -94,7 +96,7 @@ class Recording:
         return len(self._replies)
 
     def _forget(self) -> None:
-        self._encoding = "utf-8"
+        self._encoding, self._damaged = "utf-8", 0
         self._replies: dict[_Key, Json] = {}
         self._links: dict[str, Json] = {}
         self._after: dict[str, list[str]] = {}
@@ -111,13 +113,18 @@ class Recording:
     def _read(self, path: Path) -> None:
         stamp, data = self._stamp_now(), files.read_bytes(path, LIMIT_MB)
         encoding = json.detect_encoding(data)
-        header_line, *lines = re.split("[\r\n]+", data.decode(encoding, "replace").lstrip())
+        text = data.decode(encoding, "surrogateescape" if "8" in encoding else "replace")
+        header_line, *lines = re.split("[\r\n]+", text.lstrip())
         self._check_header(header_line)
+        if any(line.endswith("}") and _UNDECODED.search(line) for line in lines):
+            raise KimiError(f"{self.name} is not UTF-8 text.", "Save it as UTF-8.")
         self._forget()
         self._stamp, self._encoding = stamp, encoding
-        for line in lines:
-            with suppress(ValidationError):  # A line torn by a kill costs only itself.
+        for line in filter(str.strip, lines):
+            try:
                 self._index(_Entry.model_validate_json(line))
+            except ValidationError:  # A line torn by a kill costs only itself.
+                self._damaged += 1
         for entry in self._unwritten:
             self._index_reply(entry)
 
@@ -135,7 +142,8 @@ class Recording:
         header = None
         with suppress(ValueError):
             header = json.loads(line)
-        if not isinstance(header, dict) or header.get("format") != FORMAT:
+        is_ours = isinstance(header, dict) and header.get("format") == FORMAT
+        if not (header and is_ours and isinstance(header.get("version"), int)):
             raise KimiError(f"{self.name} is not a recording.", "Name another file.")
         if header.get("version") != VERSION:
             raise KimiError(f"{self.name} is from a newer kimi-nb. Upgrade to use it.")
@@ -219,6 +227,8 @@ class Recording:
             return Slot(replayed=_replayed(body, found))
         if self.read_only:
             difference = self._difference(options, messages)
+            if self._damaged:
+                difference += f". It has {plural(self._damaged, 'damaged line')}"
             raise KimiError(
                 f"{self.name} has no reply for this request: {difference}.",
                 "Ask what was recorded, or use live() or offline().",

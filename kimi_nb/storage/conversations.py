@@ -123,7 +123,9 @@ def _from_notebook(document: Json, kind: type[T], settings: Settings) -> Saved[T
 def _from_file(document: Any, kind: type[T], settings: Settings) -> Saved[T]:
     if not isinstance(document, dict) or document["format"] != FORMAT:
         raise ValueError("it is neither a saved conversation, a notebook nor a list of messages")
-    if document.get("version") not in _READABLE:
+    if not isinstance(document.get("version"), int):
+        raise ValueError("it is damaged (its version is not a number)")
+    if document["version"] not in _READABLE:
         raise ValueError(f"it has format version {document.get('version')!r}; upgrade kimi-nb")
     file = _File.model_validate(document)
     turns = [revived(record, kind, settings) for record in file.turns]

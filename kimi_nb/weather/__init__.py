@@ -7,6 +7,7 @@ import httpx2
 
 from ..core.messages import Json
 from ..service import network
+from ..service.proxies import proxy_for
 from ..service.route import Route, StandIn, default_route, tool_route
 from . import places
 
@@ -90,7 +91,9 @@ def get_weather(city: str, day: Literal["today", "tomorrow"] = "tomorrow") -> Js
     except httpx2.HTTPStatusError as error:
         cause = f"it answered {error.response.status_code}"
     except httpx2.RequestError as error:
-        cause = f"it cannot be reached ({type(error).__name__})"
+        proxy = proxy_for(httpx2.URL(SEARCH_URL))
+        through = f" through {proxy}" if proxy else ""
+        cause = f"it cannot be reached{through} ({type(error).__name__})"
     except (ValueError, LookupError, TypeError, AttributeError):
         cause = "its reply could not be read"
     return {"error": f"Open-Meteo is not available: {cause}. Try again later."}

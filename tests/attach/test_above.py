@@ -1,4 +1,8 @@
+import io
+from base64 import b64decode, b64encode
+
 import pytest
+from PIL import Image
 
 import kimi_nb
 from kimi_nb import KimiError
@@ -9,8 +13,11 @@ def cell(id, source, *outputs, kind="code"):
     return {"id": id, "type": kind, "source": source, "outputs": list(outputs)}
 
 
-def plot(data="AAAA"):
-    return {"data": {"image/png": data, "text/plain": "<Figure>"}}
+def plot(colour="red", kind="png", **options):
+    Image.new("RGB", (4, 4), colour).save(file := io.BytesIO(), kind, **options)
+    return {
+        "data": {f"image/{kind}": b64encode(file.getvalue()).decode(), "text/plain": "<Figure>"}
+    }
 
 
 def attach(*cells):
@@ -28,7 +35,7 @@ def test_only_what_changed_since_it_was_last_attached_goes_again(service):
     ]
     assert attach(cell("a", "x = 1", plot()), notes) == []
     assert attach(notes, cell("a", "x = 2", plot())) == ["code cell a"]
-    assert attach(notes, cell("a", "x = 1", plot("BBBB"))) == [
+    assert attach(notes, cell("a", "x = 1", plot("blue"))) == [
         "code cell a",
         "plot 1 of code cell a",
     ]
@@ -46,3 +53,10 @@ def test_the_limits_hold(service):
     assert "Shortened" in text and "\x1b" not in text
     with pytest.raises(KimiError, match="past the limit of 1,000,000"):
         attach(*(cell(str(n), "x" * 100_000) for n in range(11)))
+
+
+def test_a_photo_on_the_page_goes_without_its_metadata(service):
+    attach(cell("a", "photo", plot(kind="jpeg", comment="home"), {"data": {"image/png": "AAAA"}}))
+    text, photo, _ = service.last.messages[0]["content"]
+    assert b"home" not in b64decode(photo["image_url"]["url"].split(",")[1])
+    assert "An image, left out" in text["text"]

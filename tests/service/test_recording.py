@@ -218,3 +218,14 @@ def test_version_1_replays_calls_whose_messages_now_go_back_in_another_form():
     own = [*chat.messages[:3], chat.messages[3] | {"content": "Mine."}]
     reply = kimi_nb.client().chat.completions.create(model="kimi-k3", messages=own)
     assert reply.choices[0].message.content == "Yours."
+
+
+def test_a_file_that_an_editor_spoiled_is_not_replayed_wrongly():
+    text = (DATA / "recording-v1.jsonl").read_text("utf-8")
+    Path("tape").write_text(text, "gbk")
+    with pytest.raises(KimiError, match="Save it as UTF-8"):
+        kimi_nb.replay("tape")
+    Path("tape").write_bytes(text.encode()[: text.encode().index("叫".encode()) + 1])
+    kimi_nb.replay("tape")
+    with pytest.raises(KimiError, match="has 1 damaged line"):
+        converse("我叫小林")
