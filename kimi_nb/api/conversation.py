@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Iterable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -71,6 +72,7 @@ class Conversation:
         self._tools = None if tools is None else self._owner.state.tools.only(tools)
         owner = self._owner
         self.history: History[Turn] = History(lambda: owner.state.route.live)
+        self.history.on_release.append(partial(_lighten, self.asked))
         owner.state.histories.add(self.history)
 
     def __repr__(self) -> str:
@@ -298,6 +300,11 @@ class Conversation:
                 turn.notes.append("This reply builds on simulated turns, whose facts are made up.")
             self.history.adopt(turn, run, skipped)
 
+        if turn.attached and run.replaces:
+            turn.share_attachments(run.cell.turns)
+        # A failed turn is whole in its error.
+        if self.asked and self.asked[-1].attached and not self.asked[-1].rounds:
+            self.asked[-1] = self.asked[-1].lightened()
         self.asked.append(turn)
         return self._drive(turn, context, on_event, adopt)
 
@@ -350,6 +357,10 @@ class Conversation:
         self._owner.state.histories.add(self.history)  # The default may be a stand-in by now.
         engine = Engine(turn, context, self.history.log, admit, keep)
         return Drive(turn, engine, self.tools, self._owner.state, on_event)
+
+
+def _lighten(asked: list[Turn], released: set[Turn | Divider[Turn]]) -> None:
+    asked[:] = [turn.lightened() if turn in released else turn for turn in asked]
 
 
 def _announced(kept: Path | None, path: StrPath) -> Path | None:

@@ -22,8 +22,7 @@ def notebook_cells(cells: list[Json], earlier: Sequence[Turn]) -> list[Attachmen
     sent = {
         label: part
         for turn in earlier
-        if turn.attached
-        for label, part in zip(turn.attached, turn.opening[-1]["content"], strict=False)
+        for label, part in zip(turn.attached, turn.attachments, strict=True)
     }
     attachments = [attachment for cell in cells for attachment in _of_cell(cell, shown)]
     new = [each for each in attachments if sent.get(each.label) != admitted(each.part)]

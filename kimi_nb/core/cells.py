@@ -106,6 +106,10 @@ class View(Generic[T]):
             )
 
 
+def turns_of(entry: T | Divider[T]) -> list[T]:
+    return entry.turns if isinstance(entry, Divider) else [entry]
+
+
 def view_of(cells: Sequence[Cell[T]], count: int, is_inside: bool = False) -> View[T]:
     """From below the first `count` cells or, if `is_inside`, from the end of the last of them."""
     view: View[T] = View()

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from typing import Generic
 from uuid import uuid4
 
-from .cells import Cell, Divider, Gap, T, View, homes, view_of
+from .cells import Cell, Divider, Gap, T, View, homes, turns_of, view_of
 from .errors import KimiError
 from .lock import TurnLock
 from .sent import RequestLog
 from .turn import Call
+
+UNDO_CHARS = 2_000_000  # Of replaced attachments, beyond those of the latest re-run that had any.
 
 
 @dataclass(eq=False)
@@ -53,8 +55,11 @@ class History(Generic[T]):
         self.before_reading: Callable[[], None] = lambda: None  # May bring the cells up to date.
         # Told of what an undo has put back into a cell.
         self.on_return: Callable[[Cell[T], list[T | Divider[T] | Gap]], None] = lambda *_: None
+        # Each is told of what no undo can bring back any more.
+        self.on_release: list[Callable[[set[T | Divider[T]]], None]] = []
         self.first_cache_key = uuid4().hex
         self._changes: list[_Change[T]] = []
+        self._has_released = False
 
     def view(self) -> View[T]:
         """What the running cell is sent. Made-up weather never reaches the real model."""
@@ -107,6 +112,8 @@ class History(Generic[T]):
 
     def undo(self) -> str:
         self.before_reading()
+        if self._has_released and not self._changes:
+            raise KimiError("There is no more to undo: earlier runs were dropped to free memory.")
         if not self._changes:
             raise KimiError("There is nothing to undo.")
         change, self.run.asked = self._changes[-1], True
@@ -169,3 +176,31 @@ class History(Generic[T]):
             cell.entries, run.replaces = [], False
         if added and added not in cell.entries[-1:]:
             cell.entries.append(added)
+        if _attachment_sizes(self._changes[-1].replaced):
+            self._release_old_runs()
+
+    def _release_old_runs(self) -> None:
+        present = [entry for cell in self.cells for entry in cell.entries]
+        seen, held = _attachment_sizes(present), 0
+        for index in reversed(range(len(self._changes))):
+            sizes = _attachment_sizes(self._changes[index].replaced)
+            more = sum(size for part, size in sizes.items() if part not in seen)
+            if held and more and held + more > UNDO_CHARS:
+                dropped, self._changes = self._changes[: index + 1], self._changes[index + 1 :]
+                gone = {e for change in dropped for e in change.replaced if not isinstance(e, Gap)}
+                self._has_released = True
+                for listener in self.on_release:
+                    listener({entry for entry in gone if entry not in present})
+                return
+            seen, held = seen | sizes, held + more
+
+
+def _attachment_sizes(entries: list[T | Divider[T] | Gap]) -> dict[int, int]:
+    """By the id of each part, since turns can share one."""
+    sizes = {}
+    for entry in entries:
+        turns = [] if isinstance(entry, Gap) else turns_of(entry)
+        for part in (part for turn in turns for part in turn.attachments):
+            image = part.get("image_url")
+            sizes[id(part)] = len(image["url"] if isinstance(image, dict) else part.get("text", ""))
+    return sizes

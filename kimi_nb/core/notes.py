@@ -45,7 +45,7 @@ def gap_notes(gaps: list[Gap], say: Say) -> list[str]:
 
 
 def _secret_notes(turn: Turn, context: Context, say: Say) -> list[str]:
-    parts = zip(turn.attached, turn.opening[-1]["content"], strict=False)
+    parts = zip(turn.attached, turn.attachments, strict=True)
     labels = [label for label, part in parts if lost_a_secret(part.get("text", ""))]
     tools = context.tools.with_secrets_removed()
     notes = []

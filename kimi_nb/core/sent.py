@@ -2,43 +2,47 @@
 
 from copy import deepcopy
 from dataclasses import dataclass
+from typing import Any
 
 from .messages import Json
 
-_ROOT = -1
 
-
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False, repr=False)
 class _Node:
-    parent: int
+    parent: "_Node | None"
     message: Json
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class SentRequest:
     options: Json
-    nodes: list[_Node]  # The whole tree, shared with every other request.
-    last: int
+    last: _Node | None
 
     def messages(self) -> list[Json]:
-        messages, place = [], self.last
-        while place != _ROOT:
-            messages.append(self.nodes[place].message)
-            place = self.nodes[place].parent
+        messages, node = [], self.last
+        while node:
+            messages.append(node.message)
+            node = node.parent
         return messages[::-1]
 
     def body(self) -> Json:
         return deepcopy({**self.options, "messages": self.messages()})
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _alone, ({**self.options, "messages": self.messages()},)  # Pickle would recurse.
+
+
+def _alone(body: Json) -> SentRequest:
+    return RequestLog().add(body)
+
 
 class RequestLog:
-    """A tree of messages, in which a request is the path to its last one."""
+    """Requests form a tree of messages. A branch is freed with the last turn that sent it."""
 
     def __init__(self) -> None:
-        self._nodes: list[_Node] = []
         self._options: Json = {}  # These three describe the latest request.
         self._messages: list[Json] = []
-        self._path = [_ROOT]
+        self._path: list[_Node | None] = [None]
 
     def add(self, body: Json) -> SentRequest:
         options = dict(body)
@@ -48,10 +52,9 @@ class RequestLog:
         shared = _shared_start(self._messages, messages)
         path = self._path[: shared + 1]
         for message in messages[shared:]:
-            self._nodes.append(_Node(path[-1], message))
-            path.append(len(self._nodes) - 1)
+            path.append(_Node(path[-1], message))
         self._options, self._messages, self._path = options, messages, path
-        return SentRequest(options, self._nodes, path[-1])
+        return SentRequest(options, path[-1])
 
 
 def _shared_start(before: list[Json], after: list[Json]) -> int:

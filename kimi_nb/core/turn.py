@@ -210,6 +210,11 @@ class Turn:
         return prompt_of(message) if self.attached else text_of(message)
 
     @property
+    def attachments(self) -> list[Json]:
+        """The content part of each."""
+        return self.opening[-1]["content"][: len(self.attached)] if self.attached else []
+
+    @property
     def calls(self) -> list[Call]:
         return [call for round in self.rounds for call in round.calls]
 
@@ -254,6 +259,17 @@ class Turn:
         """Nobody has seen the waiting calls, so going on must first pause for them."""
         if self.pending:
             self.rounds[-1].is_new = True
+
+    def share_attachments(self, others: list[Self]) -> None:
+        """The same photo, attached at each run, is then held once."""
+        held = [part for other in others for part in other.attachments]
+        for index, part in enumerate(self.attachments):
+            self.opening[-1]["content"][index] = held[held.index(part)] if part in held else part
+
+    def lightened(self) -> Self:
+        """A copy without its attachments and requests."""
+        opening = [{"role": "user", "content": self.prompt}] if self.attached else self.opening
+        return replace(self, opening=opening, attached=[], sent=[])
 
     def branch(self) -> Self:
         """A copy that can go on by itself."""

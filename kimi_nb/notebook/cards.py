@@ -5,7 +5,7 @@ from typing import Any
 
 from ..api.state import State
 from ..api.turn import Turn
-from ..core.cells import Aside, Divider, Fault, Gap
+from ..core.cells import Aside, Divider, Fault, Gap, turns_of
 from ..core.draft import Draft
 from ..core.messages import Json, text_of
 from ..core.text import language_of
@@ -113,6 +113,13 @@ class Cards:
             self._outdated.add(card)
         return card.entry
 
+    def forget(self, entries: set[Entry]) -> None:
+        """Should one of their cards come back, its record is read again."""
+        gone = {card for card in self._cards.values() if card.entry in entries}
+        self._cards = {id: card for id, card in self._cards.items() if card not in gone}
+        self._read = {key: found for key, found in self._read.items() if found not in gone}
+        self._outdated -= gone
+
     def forget_faults(self) -> None:
         """The file may have been mended before the page was loaded again."""
         self._read = {k: v for k, v in self._read.items() if not k or not isinstance(v, str)}
@@ -142,7 +149,7 @@ class Cards:
         misshown = untrusted_html is not None and not any(
             untrusted_html == _html(entry, None, wording, record.aside) for wording in (reword, str)
         )
-        for turn in records.turns_of(entry):
+        for turn in turns_of(entry):
             turn.restored = True
             turn.schema = self._state.schemas.class_for(turn.response_format)
         entry.misshown, self._cards[entry.id] = misshown, card

@@ -54,6 +54,7 @@ class Page:
         self.panels: dict[Turn, Panel] = {}
         self.offer_panels: Callable[[bool], None] = lambda is_idle: None
         self._history.on_return = self._bring_back
+        self._history.on_release.append(self.cards.forget)
         self._sight = Sight(self.link, self.places, self.cards, self.panels, self._close_missing)
         self._history.before_reading = self._sight.look_again
         self._open: list[_Open] = []

@@ -79,7 +79,7 @@ def source_pills(turn: Turn, say: Say) -> str:
 def _attachments_html(turn: Turn, say: Say) -> str:
     if not turn.attached:
         return ""
-    attached = zip(turn.attached, turn.opening[-1]["content"], strict=False)
+    attached = zip(turn.attached, turn.attachments, strict=True)
     folds = [_attachment_html(label, part, say) for label, part in attached]
     if len(folds) <= _ATTACHMENTS_LISTED:
         return "".join(folds)

@@ -150,10 +150,6 @@ def _turn(placed: _Placed, kind: type[T], settings: Settings) -> T:
     return turn
 
 
-def turns_of(entry: T | Divider[T]) -> list[T]:
-    return entry.turns if isinstance(entry, Divider) else [entry]
-
-
 def notebook_view(document: Json, kind: type[T], settings: Settings) -> View[T]:
     """What a new cell at the end of this notebook would be sent."""
     try:
