@@ -257,15 +257,15 @@ class Conversation:
     def _turn_for(self, question: _Question) -> Turn:
         state, schema = self._owner.state, question.schema
         settings = state.route.settings
-        if question.effort not in (None, *EFFORTS):
+        effort = None if question.effort is None else str(question.effort).lower()
+        if effort not in (None, *EFFORTS):
             raise KimiError(f"{question.effort!r} is not an effort. Use low, high or max.")
-        self.tools.check_choice(question.tool_choice)
         return Turn(
             [user_message(question.prompt, question.attach)],
             model=question.model or self.model or settings.model,
             settings=settings,
-            effort=question.effort or settings.effort,
-            tool_choice=question.tool_choice,
+            effort=effort or settings.effort,
+            tool_choice=self.tools.checked_choice(question.tool_choice),
             response_format=None if schema is None else state.schemas.format_for(schema),
             stepping=question.step,
             attached=[admit(attachment.label) for attachment in question.attach],

@@ -84,12 +84,20 @@ def parse(line: str) -> tuple[Run, str]:
     return given.run, argument
 
 
+def refuse_as_prompt(line: str) -> None:
+    """`%%kimi reset` is a command with a % too many."""
+    name, *rest = line.split() or [""]
+    if name in COMMANDS and len(rest) <= (1 if COMMANDS[name].value else 0):
+        other = f" Or did you mean --{name}?" if f"--{name}" in flags.FLAGS else ""
+        raise KimiError(f"{name} is a command, so it takes one %: %kimi {name}.{other}")
+
+
 def help_text() -> str:
     return "\n".join(
         [
             "Talk to Kimi. The lines below %%kimi are sent as they are, after the turns that",
             "stand above the cell. Re-running a cell replaces its own turn only.",
-            "\n%%kimi [FLAGS], for one turn:",
+            "\n%%kimi [FLAGS] [PROMPT], for one turn:",
             *(f"  {f'{f.name} {f.value}':<40}{f.help}" for f in flags.FLAGS.values()),
             "\n%kimi alone shows the status. Its commands:",
             *(f"  {c.usage:<40}{c.help}" for c in COMMANDS.values()),

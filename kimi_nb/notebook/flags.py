@@ -4,6 +4,7 @@ import keyword
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from functools import reduce
 from typing import Any
 
@@ -17,7 +18,9 @@ from . import choices, syntax
 from .page import Page
 from .wording import WORDING
 
-_LOOKALIKE_DASHES = re.compile("^[—–－]+")
+_DASHED = re.compile("^[-—–－−]+")
+_ALIKE = 0.85
+_FLAG_WORDS = 4  # Text of more words than this is not flags that lack their dashes.
 
 
 @dataclass
@@ -164,36 +167,70 @@ def _code(order: Order, _: str) -> None:
     order.code = True
 
 
-def read_order(line: str, namespace: dict[str, Any], page: Page) -> Order:
+def read_order(line: str, body: str, namespace: dict[str, Any], page: Page) -> tuple[Order, str]:
+    """What the cell asks for, and its prompt."""
+    given, rest = parse(line)
+    if rest:
+        _refuse_unless_prompt(rest, body, follows_value=bool(given and given[-1][1]))
     order = Order(namespace, page)
-    for given, value in parse(line):
-        given.apply(order, value)
-    return order
+    for each, value in given:
+        each.apply(order, value)
+    return order, f"{rest}\n{body}" if rest and body.strip() else rest or body
 
 
-def parse(line: str) -> list[tuple[Flag, str]]:
-    """Each flag with its value, in order."""
+def parse(line: str) -> tuple[list[tuple[Flag, str]], str]:
+    """Each flag with its value, in order, and the text that follows them."""
     parsed: list[tuple[Flag, str]] = []
-    remaining = iter(syntax.words(line))
-    for word in remaining:
+    rest = line.strip()
+    while _DASHED.match(rest):
+        typed, rest = syntax.first_word(rest)
+        word, *values = syntax.words(typed)
         given = _named(word)
-        value = next(remaining, "") if given.value else ""
+        if given.value and not values:
+            typed, rest = syntax.first_word(rest)
+            values = syntax.words(typed)
+        value = "".join(values)
         if given.value and (not value or value.startswith("--")):
             raise KimiError(f"{word} needs a value: {word} {given.value}.")
+        if value and not given.value:
+            raise KimiError(f"{word} takes no value.")
         if not given.repeatable and any(earlier is given for earlier, _ in parsed):
             raise KimiError(f"{word} is given twice. Keep one.")
         parsed.append((given, value))
-    return parsed
+    return parsed, "" if rest.startswith("#") else rest
 
 
 def _named(word: str) -> Flag:
-    dashed = _LOOKALIKE_DASHES.sub("--", word)
-    if not dashed.startswith("-"):
-        raise KimiError(
-            f"{syntax.shown(word)} is not a flag. Write the prompt on the lines below %%kimi, "
-            "and put quotes round a value with spaces."
-        )
     if word not in FLAGS:
-        hint = suggestion(dashed, FLAGS) or " %kimi help lists them."
+        hint = suggestion(_as_flag(word), FLAGS) or " %kimi help lists them."
         raise KimiError(f"There is no flag {syntax.shown(word)}.{hint}")
     return FLAGS[word]
+
+
+def _as_flag(word: str) -> str:
+    return "--" + _DASHED.sub("", word).partition("=")[0].lower()
+
+
+def _refuse_unless_prompt(text: str, body: str, follows_value: bool) -> None:
+    """A mistyped flag must not be paid for as a question."""
+    first, *others = words = text.split()
+    for word in others:
+        if _DASHED.match(word) and get_close_matches(_as_flag(word), FLAGS, cutoff=_ALIKE):
+            raise KimiError(
+                f"{syntax.shown(word)} stands after other text. Put the flags first, "
+                "or write the prompt on the lines below %%kimi."
+            )
+    is_sentence = text.endswith(tuple("?!.:？！。：")) or len(words) > _FLAG_WORDS
+    like = get_close_matches(_as_flag(first), FLAGS, cutoff=_ALIKE) if first.islower() else []
+    if like and not is_sentence:
+        raise KimiError(
+            f"{syntax.shown(first)} is not a flag. Did you mean {like[0]}? "
+            "If it starts the prompt, write that on the lines below %%kimi."
+        )
+    is_one_word = not others and text.isascii() and not is_sentence
+    has_body = bool(body.strip())
+    if (has_body and (follows_value or not is_sentence)) or (follows_value and is_one_word):
+        raise KimiError(
+            f"{syntax.shown(first)} is not a flag. Write the prompt on the lines below %%kimi, "
+            "and put quotes round a value with spaces."
+        )

@@ -21,9 +21,10 @@ class Front:
     def help_text() -> str:
         return commands.help_text()
 
-    def ask(self, line: str, prompt: str) -> None:
+    def ask(self, line: str, body: str) -> None:
         with self._running() as runner:
-            order = flags.read_order(line, self._shell.user_ns, runner.page)
+            commands.refuse_as_prompt(line)
+            order, prompt = flags.read_order(line, body, self._shell.user_ns, runner.page)
             if not prompt.strip():
                 raise KimiError("The prompt is empty. Write it on the lines below %%kimi.")
             runner.ask(prompt, order)

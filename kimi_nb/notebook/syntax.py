@@ -28,6 +28,12 @@ def words(line: str) -> list[str]:
     return found
 
 
+def first_word(line: str) -> tuple[str, str]:
+    """As typed, with the rest of the line."""
+    found = _WORD.match(line)
+    return (found[1], line[found.end() :].strip()) if found else ("", "")
+
+
 def _unquoted(word: str) -> str:
     if word[:1] in tuple("“”‘’「"):
         raise KimiError(f'{shown(word)} has a curly quote. Use straight ones: "like this".')

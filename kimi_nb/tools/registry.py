@@ -83,7 +83,9 @@ class Registry(dict[str, Tool]):
                 return f"{subject} does not fit it: {brief(str(error), 300).rstrip('.')}."
         return ""
 
-    def check_choice(self, choice: str) -> None:
+    def checked_choice(self, choice: str) -> str:
+        if choice not in self and str(choice).lower() in CHOICES:
+            choice = str(choice).lower()
         if choice == "required" and not self:
             raise KimiError("No tool can be required yet. Register one with @kimi_nb.tool.")
         if choice not in CHOICES and choice not in self:
@@ -91,6 +93,7 @@ class Registry(dict[str, Tool]):
                 f"The tool choice {brief(str(choice))} is not auto, none, required "
                 f"or a registered tool.{self._hint(choice, *CHOICES)}"
             )
+        return choice
 
     def _hint(self, wrong: str, *others: str) -> str:
         listed = f" The tools are: {brief(', '.join(self), 200) or 'none'}."
