@@ -30,7 +30,6 @@ def test_bad_input_gets_one_line_with_the_fix_and_sends_nothing(kernel, service)
         "%%kimi --error\nHi": "No cell has raised",
         "%%kimi --tool-choice required\nHi": "@kimi_nb.tool",
         "%%kimi --tool-choice nnoe\nHi": "Did you mean none?",
-        "%%kimi Will it rain?": "lines below %%kimi",
         "%%kimi": "prompt is empty",
         "%kimi ofline": "Did you mean offline?",
         "%kimi will it rain?": "%%kimi asks",
@@ -57,7 +56,7 @@ def test_bad_input_gets_one_line_with_the_fix_and_sends_nothing(kernel, service)
     ],
 )
 def test_paths_survive_parsing(line, path):
-    assert flags.parse(line) == [(flags.FLAGS["--file"], path)]
+    assert flags.parse(line) == ([(flags.FLAGS["--file"], path)], "")
 
 
 def test_commands_take_comments_and_free_text():

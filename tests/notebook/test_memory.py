@@ -21,7 +21,7 @@ def test_re_runs_hold_a_bounded_amount(kernel, service, case):
     assert held[1] - held[0] < 1_500_000
     kernel.ok("assert len(kimi_nb.current().asked) == 28")
     undone = 0
-    while not (ran := kernel.run("%kimi undo")).error:
+    while (ran := kernel.run("%kimi undo")).reply["status"] == "ok":
         undone += 1
     if case == "changing":
         assert undone >= 4 and "to free memory" in ran.error
