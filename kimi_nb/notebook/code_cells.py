@@ -4,7 +4,7 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from ..core.text import digest
-from ..system.secrets import redact
+from ..system.keys import redact
 from . import output
 from .link import NoAnswer
 from .page import Page

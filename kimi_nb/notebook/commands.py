@@ -12,7 +12,7 @@ from ..api.diagnosis import Finding
 from ..core.errors import KimiError
 from ..core.text import brief, plural, suggestion
 from ..render.labels import count_of
-from ..system.secrets import redact
+from ..system.keys import redact
 from . import choices, flags, reports, syntax
 from .output import show
 from .stepper import show_stepper

@@ -4,7 +4,7 @@ import re
 
 from ..core.errors import KimiError
 from ..core.text import brief
-from ..system.secrets import redact_ids
+from ..system.keys import redact_ids
 
 ONLY_OURS = re.compile(r"(?:\s*#.*\n)*\s*%%kimi\b|\s*%kimi\b.*\s*\Z")  # A cell's source.
 _WORD = re.compile(r"""\s*(#.*|(?:--[\w-]+=)?(?:"[^"]*"|'[^']*')(?!\S)|\S+)""")

@@ -11,7 +11,8 @@ from ..core.text import digest, fenced, language_of
 from ..core.turn import Turn
 from ..system import files
 from ..system.keeping import Contents, write_keeping
-from ..system.secrets import printable, redact
+from ..system.keys import redact
+from ..system.secrets import printable
 from . import card, html, labels
 from .inert import is_inert
 

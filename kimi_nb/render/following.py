@@ -2,7 +2,7 @@
 
 from ..core.draft import Draft
 from ..core.text import rejoined
-from ..system.secrets import redact, unfinished_key
+from ..system.keys import redact, unfinished_key
 
 FIELDS = ("reasoning_content", "content")
 

@@ -4,7 +4,8 @@ from typing import Any
 
 from ..core.messages import Json, prompt_of
 from ..core.text import Say, language_of, plural, shorten
-from ..system.secrets import printable, redact
+from ..system.keys import redact
+from ..system.secrets import printable
 from . import html, labels
 
 _MESSAGES_SHOWN = 200

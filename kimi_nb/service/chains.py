@@ -11,7 +11,7 @@ from pydantic_core import to_json
 from ..core.messages import Json, text_of, without_name
 from ..core.repair import sendable
 from ..core.text import brief
-from ..system.secrets import redact
+from ..system.keys import redact
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from urllib.parse import SplitResult, urlsplit
 
 from ..core.errors import ApiKeyError, KimiError
 from ..core.settings import Settings
-from ..system import secrets
+from ..system import keys
 
 REGIONS = ("https://api.moonshot.ai/v1", "https://api.moonshot.cn/v1")
 
@@ -36,11 +36,11 @@ class Endpoint:
     @property
     def key_origin(self) -> str:
         """Where the key came from, or "" if there is none."""
-        return self._entered_by or ("MOONSHOT_API_KEY" if secrets.environment_key() else "")
+        return self._entered_by or ("MOONSHOT_API_KEY" if keys.environment_key() else "")
 
     def enter_key(self, text: str, origin: str, url: str = "") -> None:
         one_word = isinstance(text, str) and text.isascii() and len(text.split()) == 1
-        if not one_word or not (key := secrets.remember(text)):
+        if not one_word or not (key := keys.remember(text)):
             raise ApiKeyError("That is not a key.", f"Give {origin} only the sk-… text.")
         self._entered_key, self._entered_by, self._entered_for = key, origin, url
 
@@ -52,7 +52,7 @@ class Endpoint:
     def authorization(self, url: str) -> dict[str, str]:
         if not self.takes_key(url):
             return {}
-        key = self._entered_key or secrets.environment_key()
+        key = self._entered_key or keys.environment_key()
         if not key:
             raise ApiKeyError(
                 "There is no API key, so nothing was sent.",

@@ -22,7 +22,7 @@ from ..core.errors import (
     broken_stream,
 )
 from ..core.text import brief
-from ..system.secrets import redact_ids
+from ..system.keys import redact_ids
 from .endpoint import REGIONS, Endpoint
 from .proxies import proxy_for
 from .wire import REQUEST_ID, VIA

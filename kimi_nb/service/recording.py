@@ -23,7 +23,7 @@ from ..core.errors import KimiError
 from ..core.messages import Json, text_of
 from ..core.text import plural
 from ..system import files
-from ..system.secrets import redact
+from ..system.keys import redact
 from .chains import Link, chain, contrast, essence
 from .tap import Reply, tapped
 from .wire import REPLAYED, SIMULATED, VIA, completion_response, is_chat

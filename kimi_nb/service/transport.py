@@ -7,7 +7,7 @@ from collections.abc import Callable
 import httpx2
 
 from ..core.errors import KimiError
-from ..system.secrets import redact_ids
+from ..system.keys import redact_ids
 from . import network
 from .route import Route
 from .wire import REQUEST_ID, SIMULATED, VIA, is_chat

@@ -14,7 +14,7 @@ from ..core.cells import Aside, Cell, Divider, Fault, Gap, LoadedSystem, T, View
 from ..core.messages import Json
 from ..core.settings import Settings
 from ..core.turn import Turn
-from ..system.secrets import redact
+from ..system.keys import redact
 from .record import StoredTurn, revived, stored
 
 FORMAT = "kimi-nb-card"

@@ -1,30 +1,23 @@
-"""The keys and other secrets that this process knows, and the doors that remove them.
-
-They are the process's, so that one Kimi's key cannot leave through another.
-"""
+"""The two doors at which secrets are removed, and the secrets other than our own keys."""
 
 import json
 import os
 import re
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 from urllib.parse import quote, quote_plus, unquote
 
 from ..core.secret_names import is_distinctive, is_secret, kind_of
 from ..core.secret_text import without_secrets
-from ..core.text import CUT_MARK, KEY_REMOVED, SECRET_REMOVED, without_controls
+from ..core.text import SECRET_REMOVED, without_controls
+from .keys import redact, without
 
-_MIN_SECRET_LENGTH = 8  # A placeholder such as "x" would match ordinary text.
-_PLACEHOLDERS = ("anything", "lm-studio", "not-needed", "placeholder", "sk-no-key-required")
-_MIN_CUT_LENGTH = 6
-_IDS = re.compile(r"\b(?:org|ak|proj|sk)-[\w-]{6,}")
-
+_SHORT_CHARS = 6  # Text of this length cannot show a secret.
 _ADDRESS_NAME = re.compile("(?i)url|uri|dsn|proxy")
 _PASSWORD_IN_ADDRESS = re.compile(r"://[^/:@]*:([^/]+)@")
 
-_keys: set[str] = set()
 _others: set[str] = set()
 
 
@@ -42,7 +35,7 @@ def admit_json(value: Any) -> Any:
             return {key: walk(item) for key, item in node.items()}
         if isinstance(node, list):
             return list(map(walk, node))
-        is_long = isinstance(node, str) and len(node) > _MIN_CUT_LENGTH
+        is_long = isinstance(node, str) and len(node) > _SHORT_CHARS
         return _admitted(node, secrets) if is_long else node
 
     return walk(value)
@@ -51,7 +44,7 @@ def admit_json(value: Any) -> Any:
 def _admitted(text: str, secrets: set[str]) -> str:
     text = redact(text.encode(errors="replace").decode())
     forms = {form for secret in secrets if is_distinctive(secret) for form in _spellings(secret)}
-    return without_secrets(_without(forms, text, SECRET_REMOVED), secrets)
+    return without_secrets(without(forms, text, SECRET_REMOVED), secrets)
 
 
 def note_setting(name: str, value: object) -> bool:
@@ -74,7 +67,7 @@ def _present_secrets() -> set[str]:
     variables = list(getattr(sys.modules.get("__main__"), "__dict__", {}).items())
     settings += [(n, v) for n, v in variables if type(v) is str and kind_of(n, False) != "plain"]
     found = {secret for name, value in settings for secret in _secrets_in(name, value)}
-    return (found | _others) - _keys
+    return found | _others
 
 
 def _secrets_in(name: str, value: str) -> Iterator[str]:
@@ -99,51 +92,3 @@ def _spellings(secret: str) -> set[str]:
 def printable(text: str) -> str:
     """The door onto the page: no key, and no control that could drive a terminal."""
     return without_controls(redact(text))
-
-
-def remember(key: str) -> str:
-    """The key without the spaces and quotes that pasting adds."""
-    key = key.strip().strip("\"'")
-    if len(key) >= _MIN_SECRET_LENGTH and key.lower() not in _PLACEHOLDERS:
-        _keys.add(key)
-    return key
-
-
-def environment_key() -> str:
-    return remember(os.environ.get("MOONSHOT_API_KEY", ""))
-
-
-def redact(text: str) -> str:
-    """Remove every key, and what is left of one where the text was shortened."""
-    environment_key()
-    return _without(tuple(_keys), text, KEY_REMOVED)
-
-
-def _without(secrets: Collection[str], text: str, mark: str) -> str:
-    present = [secret for secret in secrets if secret[:_MIN_CUT_LENGTH] in text]
-    for secret in sorted(present, key=len, reverse=True):
-        text = text.replace(secret, mark)
-    if not present:
-        return text
-    pieces = re.split(f"(?={CUT_MARK})", text)
-    for index, piece in enumerate(pieces[:-1]):
-        if (length := _unfinished(present, piece)) >= _MIN_CUT_LENGTH:
-            pieces[index] = piece[:-length] + mark
-    return "".join(pieces)
-
-
-def _unfinished(secrets: Collection[str], text: str) -> int:
-    lengths = (
-        n for s in secrets for n in range(1, min(len(s), len(text) + 1)) if text.endswith(s[:n])
-    )
-    return max(lengths, default=0)
-
-
-def unfinished_key(text: str) -> int:
-    """How many characters at the end of `text` are the start of a key."""
-    return _unfinished(tuple(_keys), text)
-
-
-def redact_ids(text: str) -> str:
-    """Also remove the account and key ids that the service puts in its errors."""
-    return _IDS.sub("[id removed]", redact(text))

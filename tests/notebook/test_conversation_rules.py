@@ -27,7 +27,12 @@ def test_an_assistant_message_goes_back_as_it_came(kernel, service):
         ("reasoning_content", ""),
         ("tool_calls", [call | {"function": {"name": "add", "arguments": arguments}}]),
     ]
-    assert service.last.messages[2] == {"role": "tool", "tool_call_id": "x", "name": "add", "content": "3"}
+    assert service.last.messages[2] == {
+        "role": "tool",
+        "tool_call_id": "x",
+        "name": "add",
+        "content": "3",
+    }
 
 
 def test_each_request_extends_the_last_byte_for_byte_on_one_connection(kernel, service):
