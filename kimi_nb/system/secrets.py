@@ -15,6 +15,7 @@ from ..core.text import SECRET_REMOVED, without_controls
 from .keys import redact, without
 
 _SHORT_CHARS = 6  # Text of this length cannot show a secret.
+_LONGEST_SECRET = 10_000
 _ADDRESS_NAME = re.compile("(?i)url|uri|dsn|proxy")
 _PASSWORD_IN_ADDRESS = re.compile(r"://[^/:@]*:([^/]+)@")
 
@@ -71,6 +72,8 @@ def _present_secrets() -> set[str]:
 
 
 def _secrets_in(name: str, value: str) -> Iterator[str]:
+    if len(value) > _LONGEST_SECRET:
+        return
     value = value.strip()
     if is_secret(name, value):
         yield value

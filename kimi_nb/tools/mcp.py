@@ -72,11 +72,7 @@ class McpServer:
         self._stop.add_done_callback(cancel)
         try:
             async with asyncio.timeout(_CONNECT_SECONDS) as limit, mcp.Client(target) as client:
-                page = await client.list_tools()
-                listed = list(page.tools)
-                while page.next_cursor:
-                    page = await client.list_tools(cursor=page.next_cursor)
-                    listed += page.tools
+                listed = await _all_tools(client)
                 limit.reschedule(None)
                 self._client = client
                 self._listed.set_result(listed)
@@ -135,6 +131,18 @@ class McpServer:
                 ) from None
 
         return call
+
+
+async def _all_tools(client: Any) -> list[Any]:
+    """An empty cursor is a cursor, though some servers end with one, and then start again."""
+    tools: dict[str, Any] = {}
+    cursor, used = None, set()
+    while cursor not in used:
+        used.add(cursor)
+        page = await client.list_tools(cursor=cursor)
+        tools |= {tool.name: tool for tool in page.tools}
+        cursor = page.next_cursor
+    return list(tools.values())
 
 
 def _note_secrets(words: list[str], env: Mapping[str, str]) -> None:

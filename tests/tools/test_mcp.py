@@ -3,6 +3,7 @@ import socket
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -11,6 +12,7 @@ from support.service import calls
 
 import kimi_nb
 from kimi_nb import KimiError, Paused
+from kimi_nb.tools.mcp import _all_tools
 
 COMMAND = [sys.executable, str(Path(__file__).parents[1] / "support" / "mcp_server.py")]
 
@@ -126,3 +128,16 @@ def test_calls_keep_their_order_unless_all_only_read_and_a_hung_one_is_cancelled
     [hung] = results(("write", {"text": "c", "seconds": 600}))
     assert "timeout of 3 s" in hung and "may have taken effect" in hung
     wait_until(lambda: results(("read", "")) == ["a\nb\ncancelled"])
+
+
+@pytest.mark.parametrize(
+    "pages",
+    [{None: ("a", ""), "": ("b", None)}, {None: ("a", "2"), "2": ("b", ""), "": ("a", "2")}],
+)
+def test_every_page_of_tools_is_read_once(pages):
+    async def list_tools(cursor):
+        name, following = pages.pop(cursor)
+        return SimpleNamespace(tools=[SimpleNamespace(name=name)], next_cursor=following)
+
+    listed = asyncio.run(_all_tools(SimpleNamespace(list_tools=list_tools)))
+    assert [tool.name for tool in listed] == ["a", "b"]
