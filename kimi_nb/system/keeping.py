@@ -12,7 +12,7 @@ from ..core.errors import KimiError
 from ..core.messages import Json, prompt_of
 from ..core.text import digest
 from . import files
-from .secrets import redact
+from .keys import redact
 
 
 @dataclass

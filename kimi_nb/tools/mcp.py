@@ -136,7 +136,8 @@ class McpServer:
 async def _all_tools(client: Any) -> list[Any]:
     """An empty cursor is a cursor, though some servers end with one, and then start again."""
     tools: dict[str, Any] = {}
-    cursor, used = None, set()
+    used: set[str | None] = set()
+    cursor = None
     while cursor not in used:
         used.add(cursor)
         page = await client.list_tools(cursor=cursor)
