@@ -6,28 +6,43 @@ from pathlib import Path
 
 from ..core.errors import KimiError
 
-_NAMES = {
-    **dict.fromkeys(["ascii", "utf-8", "utf-8-sig"], "UTF-8"),
-    **{f"utf-{bits}{order}": f"UTF-{bits}" for bits in (16, 32) for order in ("", "-le", "-be")},
+_UNICODE = {
+    "ascii": "UTF-8",
+    "utf-8": "UTF-8",
+    "utf-8-sig": "UTF-8",
+    "utf-16": "UTF-16",
+    "utf-16-le": "UTF-16",
+    "utf-16-be": "UTF-16",
+    "utf-32": "UTF-32",
+    "utf-32-le": "UTF-32",
+    "utf-32-be": "UTF-32",
+}
+_LEGACY = {
     "gb18030": "GBK",
     "big5hkscs": "Big5",
     "cp932": "Shift-JIS",
     "euc_jis_2004": "EUC-JP",
+    "iso2022_jp_2": "ISO-2022-JP",
     "cp949": "EUC-KR",
     "koi8-r": "KOI8-R",
     "cp866": "DOS-866",
-    **{f"cp{page}": f"Windows-{page}" for page in (874, *range(1250, 1258))},
+    **{f"cp{page}": f"Windows-{page}" for page in (874, *range(1250, 1259))},
 }
+_NAMES = _UNICODE | _LEGACY
 # A few words fit many encodings, and chardet does not know which of them our users save in.
-_ODDS = {"gb18030": 2, "big5hkscs": 2.5, "cp1252": 1.8}
-_ODDS_FOR_A_WORD = {"gb18030": 6, "big5hkscs": 4, "cp1252": 3, "cp1257": 0.4}
-_WORD_BYTES = 8
-_CLOSE = 0.75  # Another reading with this share of the best one's score casts doubt on it.
+_WEIGHTS = {"gb18030": 2, "big5hkscs": 2, "cp1252": 1.8}
+_WEIGHTS_IF_SCANT = {"gb18030": 6, "big5hkscs": 4, "cp1252": 3, "cp1257": 0.4}
+_CERTAIN = 0.95  # chardet's confidence in what a file declares.
+_CLOSE = 0.75  # An encoding with this share of the chosen one's score casts doubt on it.
 _POOR = 0.02  # Below this score, the text is like no language that chardet knows.
-# Long ASCII runs say nothing of the encoding, and would drown out one Chinese comment.
-_ASCII_RUN = re.compile(rb"([\t-~]{8})(?:[\t-~]{2})++")
+_ENOUGH_BYTES = 8  # Of non-ASCII text. With fewer, even a clear winner is often wrong.
+_ENOUGH_IF_UNCOMMON = 32  # A few Chinese names can pass for Korean or Japanese.
 # chardet takes a log for binary if it has many bells, backspaces or colour codes.
 _WITHOUT_TERMINAL_CONTROLS = bytes.maketrans(b"\a\b\x1a\x1b", b"    ")
+_ISO_2022_ESCAPE = b"\x1b$B"
+# Digits are part of a word only within a four-byte character of GBK.
+_WORD = re.compile(rb"(?:(?:[\x81-\xfe][0-9]){2}|[@-~\x80-\xff])++")
+_ASCII = bytes(range(128))
 
 
 @dataclass(frozen=True)
@@ -39,25 +54,21 @@ class Decoded:
 def decode(data: bytes, path: Path) -> Decoded:
     import chardet
 
-    evidence = _ASCII_RUN.sub(rb"\1", data.translate(_WITHOUT_TERMINAL_CONTROLS))
-    ranking = chardet.detect_all(
-        evidence, ignore_threshold=True, include_encodings=_NAMES, compat_names=False
+    found = chardet.detect(
+        data if _ISO_2022_ESCAPE in data else data.translate(_WITHOUT_TERMINAL_CONTROLS),
+        max_bytes=len(data) + 1,
+        include_encodings=_NAMES,
+        compat_names=False,
     )
-    scores = {each["encoding"]: each["confidence"] for each in ranking if each["encoding"]}
-    if not scores:
+    encoding, sure = found["encoding"], True
+    if encoding is None:
         raise KimiError(
             f"{path} is not text, or an image in PNG, JPEG, GIF or WebP. "
             "Save it as one of those, or load it in Python and attach the variable."
         )
-    is_a_word = len(evidence.translate(None, bytes(range(128)))) < _WORD_BYTES
-    odds = _ODDS_FOR_A_WORD if is_a_word else _ODDS
-    encoding = max(scores, key=lambda each: scores[each] * odds.get(each, 1))
+    if encoding in _LEGACY and found["confidence"] != _CERTAIN:
+        encoding, sure = _likeliest(data, path)
     name = _NAMES[encoding]
-    if encoding not in _ODDS and scores[encoding] < _POOR:
-        raise KimiError(
-            f"The encoding of {path} cannot be told: it is damaged, mixed or a rare one. "
-            "Save the file as UTF-8."
-        )
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError as error:
@@ -66,8 +77,49 @@ def decode(data: bytes, path: Path) -> Decoded:
             f"{path} looks like {name}, but line {line:,} is cut short or in another encoding. "
             "Mend that line, and save the file as UTF-8."
         ) from None
-    rivals = [each for each in scores if scores[each] >= scores[encoding] * _CLOSE]
-    is_in_doubt = is_a_word or len({evidence.decode(each, "replace") for each in rivals}) > 1
-    if is_in_doubt and not name.startswith("UTF"):
+    if not sure:
         return Decoded(text, f"guessed as {name}; save it as UTF-8 to be sure")
     return Decoded(text, "" if name == "UTF-8" else f"read as {name}")
+
+
+def _likeliest(data: bytes, path: Path) -> tuple[str, bool]:
+    """The encoding of text that does not declare one, and whether it is beyond doubt."""
+    import chardet
+
+    # chardet scores only the first 16 kB, where code or numbers would drown out a Chinese comment.
+    words = [word for word in dict.fromkeys(_WORD.findall(data)) if not word.isascii()]
+    evidence = b"\n".join(words) + b"\n"
+    if _is_mostly_utf8(evidence):
+        return "utf-8", True
+    ranking = chardet.detect_all(
+        evidence,
+        ignore_threshold=True,
+        max_bytes=len(evidence),
+        include_encodings=_LEGACY,
+        compat_names=False,
+    )
+    scores = {each["encoding"]: each["confidence"] for each in ranking if each["encoding"]}
+    amount = len(evidence.translate(None, _ASCII))
+    scant = amount < _ENOUGH_BYTES
+    weights = _WEIGHTS_IF_SCANT if scant else _WEIGHTS
+    best = max(scores, key=lambda each: scores[each] * weights.get(each, 1), default="cp1252")
+    poor = scores.get(best, 0) < _POOR
+    if poor and best not in _WEIGHTS:
+        if scant:  # A pound sign or a dash is in no language.
+            return "cp1252", False
+        raise KimiError(
+            f"The encoding of {path} cannot be told: it is damaged, mixed or a rare one. "
+            "Save the file as UTF-8."
+        )
+    rivals = [each for each in scores if scores[each] >= scores[best] * _CLOSE]
+    readings = {evidence.decode(each, "replace") for each in rivals}
+    enough = _ENOUGH_BYTES if best in _WEIGHTS else _ENOUGH_IF_UNCOMMON
+    return best, len(readings) == 1 and amount >= enough and not poor
+
+
+def _is_mostly_utf8(data: bytes) -> bool:
+    """One stray byte rules UTF-8 out for chardet, and any other reading would garble the rest."""
+    text = data.decode("utf-8", "replace")
+    broken = text.count("\ufffd")
+    sound = len(text) - len(text.encode("ascii", "ignore")) - broken
+    return sound >= 4 * broken

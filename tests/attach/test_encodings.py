@@ -24,7 +24,8 @@ def attached(data, name="a.txt"):
         ("城市,天气\n北京,小雨\n上海,晴", "gbk", "GBK"),
         (JAPAN, "cp932", "Shift-JIS"),
         (JAPAN, "euc_jp", "EUC-JP"),
-        ("도시,날씨\n서울,비\n부산,맑음\n내일은 전국에 비가 옵니다", "euc_kr", "EUC-KR"),
+        (JAPAN, "iso2022_jp", "ISO-2022-JP"),
+        ("도시,날씨\n서울,비\n부산,맑음", "euc_kr", "EUC-KR"),
         (RUSSIA, "cp1251", "Windows-1251"),
         (RUSSIA, "koi8_r", "KOI8-R"),
         (RUSSIA, "cp866", "DOS-866"),
@@ -56,6 +57,10 @@ def test_one_word_is_read_in_a_common_encoding_and_called_a_guess(word, encoding
     assert word in attachment.part["text"] and "guessed as" in attachment.label
 
 
+def test_a_few_names_that_pass_for_korean_are_called_a_guess():
+    assert "guessed as" in attached("杨娟,刘磊".encode("gbk")).label
+
+
 def test_a_long_column_of_prices_is_still_windows_1252():
     prices = "\n".join(f"£{number}" for number in range(5000))
     assert prices in attached(prices.encode("cp1252")).part["text"]
@@ -64,6 +69,11 @@ def test_a_long_column_of_prices_is_still_windows_1252():
 def test_the_card_names_the_encoding_and_the_request_does_not(service):
     turn = kimi_nb.ask("Read", attach=[attached(TAIWAN.encode("big5"))])
     assert "file a.txt (read as Big5)" in turn._repr_html_() and b"Big5" not in service.last.raw
+
+
+def test_a_declared_encoding_is_believed():
+    attachment = attached("# coding: big5\nx = '備註'".encode("big5"), "a.py")
+    assert "備註" in attachment.part["text"] and attachment.label == "file a.py (read as Big5)"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "gbk"])
@@ -94,7 +104,7 @@ def test_plain_text_is_not_taken_for_something_else(text):
     ("data", "cause"),
     [
         (TAIWAN.encode()[:-1], "UTF-8, but line 3"),
-        (TAIWAN.encode() + b"\ncaf\xe9\nend", "cannot be told"),
+        (TAIWAN.encode() + b"\ncaf\xe9\nend", "UTF-8, but line 4"),
         (TAIWAN.encode("utf-16")[:-1], "UTF-16, but line 3"),
         ("商品,价格\n苹果手机,五千".encode("gbk") + b"\xff\n", "cannot be told"),
         ("Hélène à Orléans, été très chaud, déjà".encode("mac_roman"), "cannot be told"),
@@ -109,3 +119,16 @@ def test_text_that_no_encoding_fits_is_refused(data, cause):
 def test_a_notebook_is_read_in_any_encoding(encoding):
     text = json.dumps({"cells": [{"cell_type": "raw", "source": TAIWAN}]}, ensure_ascii=False)
     assert TAIWAN in attached(text.encode(encoding), "a.ipynb").part["text"]
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("日期,金额\n" + "\n".join(f"2026-01-01,￥{n}" for n in range(300)), "gbk"),
+        ("date,v" + "\n2026-01-01,12℃" * 300, "gbk"),
+        ("prix" + "\n1\xa0234,50\xa0€" * 50, "cp1252"),
+    ],
+    ids=["yuan", "degrees", "euros"],
+)
+def test_a_sign_on_every_row_does_not_outvote_the_words(text, encoding):
+    assert text in attached(text.encode(encoding)).part["text"]
