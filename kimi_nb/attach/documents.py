@@ -1,6 +1,7 @@
 """Files as attachments: text, images and notebooks."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from .parts import Attachment, excerpt, uncoloured
 
 TEXT_LIMIT_MB = 2
 NOTEBOOK_LIMIT_MB = 50
+_EMBEDDED_IMAGE = re.compile(r"data:image/[\w+]+;base64,[\w+/=]{100,}")  # It can hold EXIF.
 _IMAGE_ENDINGS = (".png", ".apng", ".jpg", ".jpeg", ".jfif", ".mpo", ".gif", ".webp")
 
 
@@ -68,5 +70,8 @@ def cell_text(title: str, source: str, outputs: list[str]) -> str:
 
 
 def with_output(source: str, outputs: list[str]) -> str:
-    output = "\n".join(text.rstrip("\n") for text in outputs if text)
-    return source.rstrip() + (f"\n# Output:\n{excerpt(output)}" if output else "")
+    """The last output is often the error, so a long log before it must not push it out."""
+    *earlier, last = [text.rstrip("\n") for text in outputs if text] or [""]
+    output = "\n".join(map(excerpt, ["\n".join(earlier), last] if earlier else [last]))
+    source = _EMBEDDED_IMAGE.sub("[An image, left out.]", source).rstrip()
+    return source + (f"\n# Output:\n{output}" if output else "")

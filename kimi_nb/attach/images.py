@@ -91,9 +91,9 @@ def from_bytes(label: str, data: bytes, source: str) -> Attachment:
                 raise PIL.Image.DecompressionBombError
             image.load()
             has_metadata = _has_metadata(image) or not data.endswith(_LAST_BYTES[kind])
-            if _turn(image) or _is_deep(image):
+            if is_changed := _turn(image) or _is_deep(image):
                 image, notes = _viewable(image)
-            if has_metadata or notes:
+            if has_metadata or is_changed:
                 data = _saved(image, kind)
     except PIL.Image.DecompressionBombError:
         raise KimiError(

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from math import prod
 from typing import Any
 
-from .text import shorten
+from .secret_names import is_secret
+from .text import SECRET_REMOVED, shorten
 
 MAX_COLUMNS = 100
 MAX_CELL_CHARS = 200
@@ -59,11 +60,21 @@ def _frame_lines(frame: Any, rows: int, columns: int, cell_chars: int) -> Iterat
     if height > rows:
         yield f"Shortened to the first and last {rows // 2} rows.\n"
         pieces = [frame.head(rows // 2), frame.tail(rows // 2)]
-    yield _csv_line([*_index_names(frame.index), *names] if library == "pandas" else names)
+    titles = [*_index_names(frame.index), *names] if library == "pandas" else names
+    yield _csv_line(titles)
     records = _pandas_records if library == "pandas" else _polars_records
     for piece in pieces:
         for record in records(piece, columns):
-            yield _csv_line([shorten(str(cell), cell_chars) for cell in record])
+            yield _csv_line(
+                [_cell_text(*pair, cell_chars) for pair in zip(titles, record, strict=True)]
+            )
+
+
+def _cell_text(title: object, cell: object, limit: int) -> str:
+    if isinstance(cell, str) and is_secret(str(title), cell, is_setting=False):
+        return SECRET_REMOVED
+    is_array = is_from(cell, "numpy", "ndarray")
+    return shorten(array_repr(cell, limit) if is_array else str(cell), limit)
 
 
 def _csv_line(cells: list[Any]) -> str:

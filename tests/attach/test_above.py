@@ -60,3 +60,10 @@ def test_a_photo_on_the_page_goes_without_its_metadata(service):
     text, photo, _ = service.last.messages[0]["content"]
     assert b"home" not in b64decode(photo["image_url"]["url"].split(",")[1])
     assert "An image, left out" in text["text"]
+
+
+def test_an_error_outlasts_a_long_log_and_an_embedded_photo_stays_home(service):
+    failed = cell("a", "go()", {"text": "x" * 30_000}, {"ename": "KeyError", "evalue": "'雨'"})
+    attach(failed, cell("m", f"![](data:image/jpeg;base64,{'QUJD' * 50})", kind="markdown"))
+    code, notes, _ = (part["text"] for part in service.last.messages[0]["content"])
+    assert "KeyError: '雨'" in code and "![]([An image, left out.])" in notes

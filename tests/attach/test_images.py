@@ -226,3 +226,8 @@ def test_a_variable_that_holds_no_picture_is_refused():
             attach.var("image", image)
     with pytest.raises(KimiError, match="no pixels"):
         attach.var("image", Image.new("RGB", (0, 5)))
+
+
+def test_a_dark_16_bit_file_is_brought_to_8_bits_too():
+    assert greys(attached(saved("png", Image.fromarray(np.array([[0, 200]], "u2"))))) == [0, 200]
+    assert picture(attach.file("a.jpg")).mode == "L"

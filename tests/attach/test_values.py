@@ -187,3 +187,9 @@ def test_arrays_and_frames_lose_no_value_or_digit(value, part):
     with np.printoptions(precision=2, threshold=5, formatter={"float": "{:.1f}".format}):
         assert part in body(value)
         assert str(np.array([0.25])) == "[0.2]"
+
+
+def test_an_array_in_a_cell_keeps_its_values():
+    frame = pd.DataFrame({"e": [np.arange(1500), np.array([123456.789012345, 1e-9])]})
+    text = attach.var("df", frame).part["text"]
+    assert " 750," in text and "23456789012345" in text
