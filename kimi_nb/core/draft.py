@@ -2,14 +2,15 @@
 
 from typing import Any
 
-from .errors import RefusalError, ReplyError, broken_stream
+from .errors import RefusalError, ReplyError, StreamError, broken_stream
 from .merging import joined, merge
 from .messages import Json, reasoning_of, text_of
 from .text import brief, rejoined
 from .turn import Usage
 
 _WHOLE = ("stop", "tool_calls", "tool_call", "function_call", "tool_use", "eos", "end_turn")
-_CUT = ("length", "max_tokens")
+_CUT = ("length", "max_tokens", "model_length")
+_FAILED = ("error", "abort", "insufficient_system_resource")
 _MORE_TOKENS = 'Raise settings.max_completion_tokens, or use effort="low".'
 
 
@@ -81,10 +82,13 @@ class Draft:
         message: Json = joined(self._fields)
         return message if message.get("role") else {**message, "role": "assistant"}
 
-    def message(self, is_continuation: bool = False) -> Json:
+    def message(self) -> Json:
         """The message, or an error if it is not fit to be stored."""
         if self.finish_reason is None:
             raise broken_stream("The reply ended before it was complete.")
+        if str(self.finish_reason).lower() in _FAILED:
+            problem = f"The service broke the reply off ({self.finish_reason})."
+            raise StreamError(problem, "Try again in a moment.", retry="soon")
         message = self.assembled()
         calls, has_text = message.get("tool_calls") or [], bool(text_of(message).strip())
         if self.is_cut and (calls or not has_text):
@@ -99,9 +103,9 @@ class Draft:
             )
         if not all(map(_is_named, calls)):
             raise _slip("The model wrote a tool call with no name")
-        if not (calls or has_text or is_continuation):
+        if not (calls or has_text):
             if refusal := message.get("refusal"):
-                raise RefusalError(f"The model refused: {brief(str(refusal), 300)}", "Reword it.")
+                raise RefusalError(f"The model refused: “{brief(str(refusal), 300)}”", "Reword it.")
             raise _slip("The model's reply was empty")
         for index, call in enumerate(calls):
             if not (call.get("id") and isinstance(call["id"], str)):  # A result needs one.

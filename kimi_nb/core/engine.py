@@ -84,7 +84,7 @@ class Engine:
         try:
             if failure and draft.finish_reason is None:  # Past that point the message is whole.
                 raise failure
-            message = draft.message(self.turn.is_cut)
+            message = draft.message()
         except KimiError as error:
             if error is failure and not _was_sent(failure):
                 self.turn.sent.pop()

@@ -34,4 +34,6 @@ def _has_failed(call: Call) -> bool:
     """Many tools, the weather tool among them, return their error."""
     if call.status in ("failed", "invalid"):
         return True
-    return call.result.startswith("Error") or bool(as_object(call.result).get("error"))
+    error = as_object(call.result).get("error")
+    is_measure = type(error) in (int, float)
+    return call.result.startswith("Error:") or (bool(error) and not is_measure)

@@ -4,18 +4,19 @@ import re
 from functools import lru_cache
 from typing import Literal
 
-# A "sure" name makes any value a secret. A "likely" one needs a value that looks made up.
-Kind = Literal["sure", "likely", "plain"]
+# A "sure" name makes any value a secret. A "likely" one needs a value that looks made up,
+# and a "doubtful" one, which ids and words have too, a long and random one.
+Kind = Literal["sure", "likely", "doubtful", "plain"]
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\x00-\x7f]+")
 _STAGE = re.compile(r"(?:_(?:prod|production|dev|test|staging|live|base|value|old|new|v))+$")
 _SURE = re.compile(
     r"(?:passw(?:or)?d|passphrase|\wsecret|webhook_?url|密码|密钥|口令"
-    r"|(?:api|access|private|secret|signing|licen[cs]e|subscription|auth|encryption)_?key"
+    r"|(?:api|access|private|secret|signing|subscription|auth|encryption)_?key"
     r"|(?:access|auth|api|bot|bearer|refresh)_?token"
-    r"|(?:db|mysql|redis|smtp|mail|ftp|admin|root)_?(?:pass|pwd))$"
+    r"|(?:db|mysql|redis|smtp|mail|ftp|admin|root)_?(?:pass|pwd))s?$"
 )
-_LIKELY = r"(?:^|_)(?:(?:app)?key|token|secret|pass|pwd|auth|authorization|cookie|credentials?)"
+_LIKELY = r"(?:^|_)(?:(?:app)?key|token|secret|pass|pwd?|auth|authorization|cookie|credentials?)"
 _LIKELY_LAST = re.compile(f"{_LIKELY}$")
 _LIKELY_SETTING = re.compile(
     rf"(?:{_LIKELY}|password|apikey|(?:^|_)(?:ak|sk|pat|appid|sig|signature|webhook))s?(?:_|$)"
@@ -31,11 +32,13 @@ _PLACEHOLDER = re.compile(
     r"(?i:your.*|.*here|x{3,}.*|.*\.\.\.|\W*|none|null|true|false|str|string|text|required|optional"
     r"|password|secret|token|redacted|anything|placeholder|not.needed|empty|dummy"
     r"|pass|pwd|auto|default|test|0x\w{1,8})"
-    r"|[<{\[].*[>}\]]|\$\{.*|[$%][A-Z_]+%?|%\(?\w*\)?s|[A-Z]+(?:_[A-Z]+)+|\[(?:secret|API).*"
+    r"|[<{\[].*[>}\]]|\$\{.*|[$%][A-Z_]+%?|%\(?\w*\)?s|[A-Z]+(?:_[A-Z]+)+|(?:/[a-z-]+)+/?"
+    r"|\[(?:secret|API).*"
 )
 _PATH_OR_PATTERN = re.compile(
     r"(?:[~.]*/|[A-Za-z]:\\)[\w .-]{1,24}[/\\].*|.*\.[a-z]{2,7}|.*[\\\[].*"
 )
+_RANDOM = re.compile(r"(?a)[^\W_]{16}")
 _MADE_UP = re.compile(r"[A-Za-z]\d+[A-Za-z]|[a-z][A-Z]{2}[a-z]|[a-z]{20}|[A-Za-z][-_]?\d{5}")
 
 
@@ -47,12 +50,17 @@ def kind_of(name: str, is_setting: bool) -> Kind:
         return "sure"
     if _OF_SOMETHING_ELSE.search(words) or (words == "key" and not (is_setting or name.isupper())):
         return "plain"
-    return "likely" if (_LIKELY_SETTING if is_setting else _LIKELY_LAST).search(words) else "plain"
+    if not (_LIKELY_SETTING if is_setting else _LIKELY_LAST).search(words):
+        return "plain"
+    is_common = words == "token" or words.endswith("_key")
+    return "doubtful" if is_common and not (is_setting or name.isupper()) else "likely"
 
 
 def is_secret(name: str, value: str, is_setting: bool = True) -> bool:
     kind = kind_of(name, is_setting)
     if kind == "plain" or is_placeholder(value):
+        return False
+    if kind == "doubtful" and not _RANDOM.search(value):
         return False
     return kind == "sure" or (looks_made_up(value) and not _PATH_OR_PATTERN.fullmatch(value))
 

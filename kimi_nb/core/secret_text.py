@@ -25,21 +25,27 @@ _SHAPES = [
         r"PRIVATE KEY-----(?:\s|\\[nr])*+((?:[\w+/=:,\s]|\\[nr]|-(?!-)){40,}+)",
         r"Bearer (?=[\w.+/=-]{0,99}\d)([\w.+/=-]{12,})",
         r"uthorization\W{1,6}(?:Basic|Token|token) ([\w.+/=-]{8,})",
-        r"://[^\s/:@]{0,99}:([^\s/\"'<>]{1,200})@(?=[\w\[])",
+        r"://[^\s/:@]{0,99}:(?!\d*+[/?])([^\s\"'<>]{1,200})@(?=[\w\[])",
+        r"hooks\.slack\.com/services/([\w/]{20,})",
     )
 ]
 _NAME_END = re.compile(
-    r"(?:key|token|secret|pass|pwd|auth|cookie|credential|appid|sig|密码|密钥|口令|[?&][as]k)[\w-]{0,20}+"
-    r"""(?=\\?["']?\]? *[:=：>,]| [^\s-])"""
+    r"(?:key|token|secret|pass|pw|auth|cookie|credential|appid|sig|密码|密钥|口令|[?&][as]k)[\w-]{0,20}+"
+    r"""(?=\\?["']?\]? *[:=：>,]|["']? [^\s-])"""
 )
 _NAME_START = re.compile(r"[\w-]*+\Z")
 _QUOTED = re.compile(
-    r"""\\?["']?\]?(?: *: *[\w\[\]| ]{1,30}?(?= *=))? *(?P<link>[:：,]|[:=!]?=>?) *"""
-    r"""(?:SecretStr\(|[brf])?(?P<quote>\\?["'])"""
-    rf"(?P<value>[^\s]{{1,4000}}?)(?:(?P=quote)|(?={CUT_MARK}))"
+    r"""\\?["']?\]?(?: *: *[\w\[\]| ]{1,30}?(?= *=))?(?P<link> *(?:[:：,]|[:=!]?=>?|value=) *| )"""
+    r"""(?:(?:SecretStr)?[(\[]\s*|[brf])?(?P<quote>\\?["'])"""
+    rf"(?P<value>(?:\\.|[^\\\n]){{0,4000}}?)(?:(?P=quote)|(?={CUT_MARK}))"
 )
 # ASCII without spaces, quotes, commas, semicolons, angle brackets or backslashes.
-_BARE = re.compile(r"(?P<link>=| *[:=：] *|>| )(?P<value>[!#-&(-+\--:=?-\[\]-_a-~]++)")
+_BARE = re.compile(r'(?P<link>=| *[:=：] *|": ?(?=\d)|[>, ])(?P<value>[!#-&(-+\--:=?-\[\]-_a-~]++)')
+# To the end of the line, or of the JSON string that holds it.
+_WHOLE_LINE = re.compile(r'(?P<link>=|: )(?P<value>(?:(?! +#|\\[nr]|"[,}\]]|"$)[^\r\n]){1,999}+)')
+_NOT_A_VALUE = re.compile(
+    r"[\w.]*[(\[].*[)\]],?|[\w.]+[,(\[]|\$?[({\[].*|(?:str|int|bytes|bool)\b.*"
+)
 _IN_URL = re.compile(r"(?P<link>=)(?P<value>[\w%+/=.:~@$!*-]++)", re.ASCII)
 _LINE_START = re.compile(r"(?:^|\n|\\n|[\d>] |[\"'])[ \t]*(?:export |set |%env |ENV )?\Z")
 _CODE = re.compile(r"(?i)[a-z_]+\.[a-z_][\w.]*|(?=.*(?:key|token|secret|pass|pwd))\w+[a-z]\d?")
@@ -80,32 +86,56 @@ def _value_after(text: str, at: int, end: int, known: Collection[str]) -> tuple[
     if kind_of(name, is_setting) == "plain":
         return None
     if found := _QUOTED.match(text, end):
-        value = found["value"]
-        # After a comma, only as in os.getenv("API_KEY", "…").
-        is_its = found["link"] != "," or (name.isupper() and before.rstrip("\\\"'").endswith("("))
-        is_text = len(value) >= 4 and value.isascii() and value[0] not in "\"'"
-        is_found = is_its and is_text and is_secret(name, value, is_setting)
-        return found.span("value") if is_found else None
-    if not (found := (_IN_URL if in_url else _BARE).match(text, end)):
+        is_literal = _is_quoted_value(name, found["link"].strip(), found["value"], before)
+    elif found := _line_of_settings(name, text, end, before):
+        is_literal = True
+    elif found := (_IN_URL if in_url else _BARE).match(text, end):
+        is_literal = in_url or _is_bare_value(name, found, before, known)
+    if not (found and is_literal):
         return None
+    start, value = found.start("value"), found["value"]
+    if found.re in (_BARE, _IN_URL):
+        value = value.rstrip(".)]}")
+    is_found = len(value) > _LONGEST_CODE or is_secret(name, value, is_setting)
+    return (start, start + len(value)) if is_found else None
+
+
+def _is_quoted_value(name: str, link: str, value: str, before: str) -> bool:
+    if link in ("", ","):  # As in os.getenv("API_KEY", "…"), and not in a list of names.
+        is_default = name.isupper() and before.rstrip("\\\"'").endswith("(")
+        return (is_default and link == "," and " " not in value) or _is_no_name(value)
+    if value.isascii() and " " not in value:
+        return len(value) >= 4
+    # Anything else is mostly a label or a message.
+    return "phrase" in name.lower() or any(map(_is_no_name, re.findall(r"[!-~]+", value)))
+
+
+def _line_of_settings(name: str, text: str, end: int, before: str) -> re.Match[str] | None:
+    """In a .env or YAML file, a value needs no quotes, whatever it holds."""
+    found = _WHOLE_LINE.match(text, end) if _LINE_START.search(before) else None
+    if not found or _NOT_A_VALUE.fullmatch(value := found["value"]) or not value.strip():
+        return None
+    if found["link"] == "=":
+        return found if name.isupper() and not is_placeholder(value.split()[0]) else None
+    is_type = value[0].isupper() and value.replace(".", "").isalpha()
+    is_prose = " " in value or not value.isascii()
+    return None if is_type or is_prose or _CODE.fullmatch(value) else found
+
+
+def _is_bare_value(name: str, found: re.Match[str], before: str, known: Collection[str]) -> bool:
     link, value = found["link"], found["value"].rstrip(".)]}")
-    if len(value) > _LONGEST_CODE:
-        return found.start("value"), found.start("value") + len(value)
+    after = found.string[found.end() : found.end() + 2]
     if link == ">":
-        is_literal = before.endswith("<") and text.startswith("</", found.end())
-    elif link == " " and not name.startswith("--"):
-        return None
-    elif re.search(r"[(\[{]", value):
-        is_literal = value in known
-    else:
-        is_assigned = link == "=" and (in_url or (is_setting and _LINE_START.search(before)))
-        is_literal = bool(is_assigned) or value in known or _is_no_name(value)
-    is_found = is_literal and is_secret(name, value, is_setting)
-    return (found.start("value"), found.start("value") + len(value)) if is_found else None
+        return before.endswith("<") and after == "</"
+    if link == " " and not (name.startswith("--") or before.endswith("ENV ")):
+        return False
+    if link == "," and not (before.endswith("\n") and after[:1] in ("", "\n")):  # A row of two.
+        return False
+    return len(value) > _LONGEST_CODE or value in known or _is_no_name(value)
 
 
 def _is_no_name(value: str) -> bool:
     """Unquoted, a word may be a variable, a type or prose."""
-    if _CODE.fullmatch(value):
+    if _CODE.fullmatch(value) or re.search(r"[ (\[{]", value):
         return False
     return looks_made_up(value) or (len(value) >= 6 and bool(_LIKE_A_PASSWORD.search(value)))

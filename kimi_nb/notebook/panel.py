@@ -11,6 +11,7 @@ from traitlets import Dict
 
 from ..api.turn import Turn
 from ..core.messages import Json
+from ..core.repair import meant_arguments
 from ..core.repeats import stuck_on
 from ..core.text import is_object, rejoined
 from ..core.turn import Call, Choice
@@ -173,13 +174,13 @@ class Panel:
 
 
 def _readable(arguments: str) -> str:
-    """The same JSON, with Chinese as itself. An escape that stands for something unseen stays."""
+    """The JSON that would run, with Chinese as itself. An escape for something unseen stays."""
 
     def unescaped(found: re.Match[str]) -> str:
         text: str = json.loads(f'"{found[0]}"')
         return text if text.isprintable() and min(text) > "\x7f" else found[0]
 
-    return printable(_ESCAPES.sub(unescaped, arguments))
+    return printable(_ESCAPES.sub(unescaped, meant_arguments(arguments)))
 
 
 def _choose(call: Call, choice: Choice) -> None:

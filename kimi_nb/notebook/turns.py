@@ -69,6 +69,8 @@ class TurnRunner:
 
     def approve(self, action: Action) -> None:
         turn = self.conversation.waiting_turn()
+        if turn.is_cut and not turn.sent:
+            output.show("A restart or a load forgets --out and --code, so going on sets neither.")
         if not turn.sent and not self.page.cards.has(turn):  # Python loaded it.
             turn.withhold()
         self.go_on(action)

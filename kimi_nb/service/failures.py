@@ -64,6 +64,7 @@ _BY_PHRASE = {
     ),
     "exceeded_current_quota": _NO_MONEY,
     "insufficient balance": _NO_MONEY,
+    "insufficient_quota": _NO_MONEY,
     "token limit": _TOO_LONG,
     "token length": _TOO_LONG,
     "context size": _TOO_LONG,
@@ -198,7 +199,11 @@ def _by_status(status: int, endpoint: Endpoint) -> _Verdict:
             f"to {' or '.join(REGIONS)}.",
         )
     if status == 407:
-        return _Verdict(NetworkError, _CHECK_PROXY)
+        return _Verdict(
+            NetworkError, f"It went{_through(endpoint) or ' through a proxy'}. {_CHECK_PROXY}"
+        )
+    if status == 402:
+        return _NO_MONEY
     if status == 429:
         return _LIMITED
     if status == 400:

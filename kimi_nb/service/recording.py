@@ -84,6 +84,7 @@ class Recording:
         self._path = located.absolute()  # The user may %cd.
         self._lock = RLock()
         self._unwritten: list[_Entry] = []
+        self._formats: dict[str, Json | None] = {}  # The rest of a cut answer is asked without.
         self._stamp: object = None  # Of the file, as it was last read or written.
         self._forget()
         if not read_only and self._stamp_now() is None:
@@ -222,8 +223,9 @@ class Recording:
         [settings] = chain("settings", [options])
         messages = chain("", list(map(essence, body["messages"])))
         last = messages[-1].id if messages else ""
+        self._formats[last] = body.get("response_format")
         found = self._find(last, settings.id, simulated)
-        if found and (self.read_only or self._will_do(found.reply, body)):
+        if found and (self.read_only or self._will_do(found.reply, messages)):
             return Slot(replayed=_replayed(body, found))
         if self.read_only:
             difference = self._difference(options, messages)
@@ -246,16 +248,17 @@ class Recording:
                 )
             )
 
-        is_continuation = any(message.get("partial") for message in body["messages"][-1:])
-        return Slot(recording=partial(tapped, is_continuation=is_continuation, keep=keep))
+        return Slot(recording=partial(tapped, keep=keep))
 
-    def _will_do(self, reply: Json, request: Json) -> bool:
+    def _will_do(self, reply: Json, messages: list[Link]) -> bool:
         """An answer that missed its schema is asked for again, not replayed for ever."""
-        message, wanted = reply["message"], request.get("response_format")
+        message, last = reply["message"], messages[-1]
+        prefix = text_of(last.value) if last.value.get("partial") else ""
+        wanted = self._formats.get(last.before if prefix else last.id)
         is_answer = not message.get("tool_calls") and reply["finish_reason"] != "length"
         if not (is_answer and wanted and wanted.get("type") != "text"):
             return True
-        return self._fits(text_of(message), wanted)
+        return self._fits(prefix + text_of(message), wanted)
 
     def _difference(self, options: Json, messages: list[Link]) -> str:
         for number, link in enumerate(messages, 1):

@@ -18,22 +18,18 @@ class Reply(BaseModel, defer_build=True):
     usage: Json | None
 
 
-def tapped(
-    response: httpx2.Response, is_continuation: bool, keep: Callable[[Reply], None]
-) -> httpx2.Response:
+def tapped(response: httpx2.Response, keep: Callable[[Reply], None]) -> httpx2.Response:
     headers = {k: v for k, v in response.headers.items() if not k.startswith("content-")}
     headers["content-type"] = response.headers.get("content-type", "")
-    body = _Tap(response, is_continuation, keep)
+    body = _Tap(response, keep)
     return httpx2.Response(
         response.status_code, headers=headers, stream=body, extensions=response.extensions
     )
 
 
 class _Tap(httpx2.SyncByteStream, httpx2.AsyncByteStream):
-    def __init__(
-        self, response: httpx2.Response, is_continuation: bool, keep: Callable[[Reply], None]
-    ) -> None:
-        self._response, self._is_continuation, self._keep = response, is_continuation, keep
+    def __init__(self, response: httpx2.Response, keep: Callable[[Reply], None]) -> None:
+        self._response, self._keep = response, keep
         self._received = bytearray()
         self._kept = False
 
@@ -71,7 +67,7 @@ class _Tap(httpx2.SyncByteStream, httpx2.AsyncByteStream):
         copy = httpx2.Response(200, headers=headers, content=bytes(self._received), request=request)
         try:
             read_reply(copy, draft)
-            message = draft.message(self._is_continuation)
+            message = draft.message()
         except KimiError:
             return None
         return Reply(message=message, finish_reason=str(draft.finish_reason), usage=draft.raw_usage)

@@ -34,23 +34,26 @@ def redact(text: str) -> str:
 
 
 def without(secrets: Collection[str], text: str, mark: str) -> str:
-    present = [secret for secret in secrets if secret[:_MIN_CUT_LENGTH] in text]
-    for secret in sorted(present, key=len, reverse=True):
-        text = text.replace(secret, mark)
+    """Libraries shorten text with three dots, and some keep its end."""
+    ends = {secret: (secret[:_MIN_CUT_LENGTH], secret[-_MIN_CUT_LENGTH:]) for secret in secrets}
+    present = [secret for secret, (start, end) in ends.items() if start in text or end in text]
     if not present:
         return text
-    pieces = re.split(f"(?={CUT_MARK})", text)
-    for index, piece in enumerate(pieces[:-1]):
-        if (length := _unfinished(present, piece)) >= _MIN_CUT_LENGTH:
-            pieces[index] = piece[:-length] + mark
+    for secret in sorted(present, key=len, reverse=True):
+        text = text.replace(secret, mark)
+    pieces = re.split(rf"({CUT_MARK}|\.\.\.)", text)
+    backwards = [secret[::-1] for secret in present]
+    for cut in range(1, len(pieces), 2):
+        if (length := _unfinished(present, pieces[cut - 1])) >= _MIN_CUT_LENGTH:
+            pieces[cut - 1] = pieces[cut - 1][:-length] + mark
+        if (length := _unfinished(backwards, pieces[cut + 1][::-1])) >= _MIN_CUT_LENGTH:
+            pieces[cut + 1] = mark + pieces[cut + 1][length:]
     return "".join(pieces)
 
 
 def _unfinished(secrets: Collection[str], text: str) -> int:
-    lengths = (
-        n for s in secrets for n in range(1, min(len(s), len(text) + 1)) if text.endswith(s[:n])
-    )
-    return max(lengths, default=0)
+    starts = (secret[:length] for secret in secrets for length in range(1, len(secret)))
+    return max((len(start) for start in starts if text.endswith(start)), default=0)
 
 
 def unfinished_key(text: str) -> int:

@@ -4,7 +4,7 @@ import json
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 from urllib.parse import quote, quote_plus, unquote
@@ -17,7 +17,9 @@ from .keys import redact, without
 _SHORT_CHARS = 6  # Text of this length cannot show a secret.
 _LONGEST_SECRET = 10_000
 _ADDRESS_NAME = re.compile("(?i)url|uri|dsn|proxy")
-_PASSWORD_IN_ADDRESS = re.compile(r"://[^/:@]*:([^/]+)@")
+_PASSWORD_IN_ADDRESS = re.compile(r"://[^/:@]*:(?!\d*[/?])(\S+)@")
+_SETTINGS_NAME = re.compile("(?i)conf|cfg|setting|secret|cred|env|header|param|配置")
+_SETTINGS_SIZE, _SETTINGS_DEPTH = 100, 3
 
 _others: set[str] = set()
 
@@ -65,10 +67,25 @@ def _present_secrets() -> set[str]:
     """Looked up each time, since a cell can set one at any moment."""
     names = [n for n in os.environ if kind_of(n, True) != "plain" or _ADDRESS_NAME.search(n)]
     settings = [(name, os.environ.get(name, "")) for name in names]
-    variables = list(getattr(sys.modules.get("__main__"), "__dict__", {}).items())
-    settings += [(n, v) for n, v in variables if type(v) is str and kind_of(n, False) != "plain"]
     found = {secret for name, value in settings for secret in _secrets_in(name, value)}
-    return found | _others
+    return found | _others | set(_held_in(getattr(sys.modules.get("__main__"), "__dict__", {})))
+
+
+def note_attributes(owner: object) -> None:
+    """Those of the object that a tool is a method of."""
+    _others.update(_held_in(getattr(owner, "__dict__", {})))
+
+
+def _held_in(variables: Mapping[Any, Any], depth: int = 0) -> Iterator[str]:
+    """Among these, and in those of them that are dicts of settings."""
+    for name, value in list(variables.items()):
+        if type(name) is not str:
+            continue
+        if type(value) is str and is_secret(name, value, is_setting=False):
+            yield from _secrets_in(name, value)
+        is_small = type(value) is dict and len(value) <= _SETTINGS_SIZE and depth < _SETTINGS_DEPTH
+        if is_small and (depth or _SETTINGS_NAME.search(name)):
+            yield from _held_in(value, depth + 1)
 
 
 def _secrets_in(name: str, value: str) -> Iterator[str]:

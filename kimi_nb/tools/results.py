@@ -76,7 +76,9 @@ class _Reader:
         if not self._has_stopped:
             return Text.of(text, self._limit)
         text = text[: self._limit]
-        return Text(f"{text}\n[Shortened: the first {len(text):,} of more characters.]", True)
+        return Text(
+            f"{text}\n[Shortened: the first {len(text):,} characters. There are more.]", True
+        )
 
     def read(self, value: Any, within: tuple[int, ...]) -> tuple[Any, Hidden]:
         if isinstance(value, str | bytes | bytearray):

@@ -13,7 +13,7 @@ from ..core.messages import Json
 from ..core.repair import is_json, meant_arguments, unquoted, without_conflicts
 from ..core.request import CHOICES
 from ..core.text import SECRET_REMOVED, brief, lost_a_secret
-from ..system.secrets import admit_json
+from ..system.secrets import admit_json, note_attributes
 from . import approval, search, signature
 
 NAME_PATTERN = re.compile(r"[a-zA-Z_][a-zA-Z0-9_-]{0,127}")
@@ -97,6 +97,7 @@ def make_tool(
             f"{brief(name)!r} cannot be a tool's name. Choose one of up to 128 English letters, "
             'digits, _ and -, as in kimi_nb.tool(name="get_weather").'
         )
+    note_attributes(getattr(original, "__self__", None))
     summary, notes = signature.read_docstring(original)
     if schema is None:
         parameters, bind = signature.from_signature(function, name, notes)

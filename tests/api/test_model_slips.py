@@ -186,12 +186,20 @@ def test_a_cut_answer_is_kept_and_finished_in_partial_mode(service):
 
 @pytest.mark.parametrize(
     ("model", "rest", "whole"),
-    [("kimi-k3", "", "Ha"), ("kimi-k3", "Ha!", "HaHa!"), ("local.gguf", "Ha!", "Ha!")],
+    [("kimi-k3", "Ha!", "HaHa!"), ("local.gguf", "Ha!", "Ha!")],
 )
-def test_the_rest_may_be_empty_and_a_local_server_repeats_the_start(service, model, rest, whole):
+def test_the_rest_is_joined_and_a_local_server_repeats_the_start(service, model, rest, whole):
     cut_turn(service, "Ha", model=model)
     service.will(says(rest))
     assert kimi_nb.current().resume().answer == whole
+
+
+def test_an_empty_rest_does_not_pass_for_the_end(service):
+    turn = cut_turn(service, "First, open the")
+    service.will(*[says("")] * 3)
+    with pytest.raises(ReplyError, match="empty"):
+        kimi_nb.current().resume()
+    assert turn.is_cut
 
 
 def test_the_rest_may_call_a_tool(service):

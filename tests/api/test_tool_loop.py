@@ -100,7 +100,7 @@ def test_an_oversized_result_is_cut_and_both_sides_are_told(service, value):
     service.will(calls(("f", "")))
     turn = kimi_nb.ask("Go")
     [result] = service.results()
-    assert len(result) < 32_100 and "[Shortened: the first 32,000 of" in result
+    assert len(result) < 32_100 and "[Shortened: the first 32,000 " in result
     assert "result cut" in turn._repr_html_()
 
 

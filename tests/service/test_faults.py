@@ -80,6 +80,8 @@ def fails(service, *replies):
         ),
         (429, "rate_limit_reached_error", IDS + "reached TPD rate limit", "resets tomorrow"),
         (429, "exceeded_current_quota_error", IDS + "has insufficient balance", "Top up"),
+        (429, "insufficient_quota", "You exceeded your quota", "Top up"),
+        (402, "", "Insufficient credits", "Top up"),
     ],
 )
 def test_a_refusal_names_the_host_and_the_fix_and_is_not_retried(
@@ -98,6 +100,7 @@ FAULTS = {
     "wrong shape": (Reply([*HALF, event({"choices": [7]}), ending()]), "broken JSON"),
     "error": (Reply([*HALF, event({"error": {"message": "Oops"}})]), "Oops"),
     "empty": (says(" "), "empty"),
+    "abort": (says(finish="abort"), "broke the reply off"),
     "500": (refuses(500, "server_error", "Oops"), "500"),
     "503": (refuses(503, "server_error", "Oops"), "503"),
     "504 page": (Reply([b"<html><h1>Gateway</h1></html>"], 504, HTML), "proxy"),

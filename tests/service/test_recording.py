@@ -1,4 +1,5 @@
 import shutil
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -229,3 +230,14 @@ def test_a_file_that_an_editor_spoiled_is_not_replayed_wrongly():
     kimi_nb.replay("tape")
     with pytest.raises(KimiError, match="has 1 damaged line"):
         converse("我叫小林")
+
+
+def test_the_rest_of_a_cut_answer_is_asked_for_again_if_it_missed_the_schema(service):
+    service.will(says('{"n"', finish="length"), says(": 1}"), says(": 2}"))
+    for _ in range(3):
+        kimi_nb.record("tape")
+        chat = Conversation()
+        for go in (lambda chat: chat.ask("Count", schema=Even), Conversation.resume):
+            with suppress(kimi_nb.ReplyError):
+                go(chat)
+    assert chat.turns[0].value.n == 2 and len(service.requests) == 3

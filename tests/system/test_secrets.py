@@ -5,12 +5,14 @@ import inspect
 import json
 import re
 import ssl
+import sys
 import tokenize
 import urllib.request
 from functools import partial
 from pathlib import Path
 from urllib.parse import quote, quote_plus
 
+import pandas as pd
 import pytest
 from pydantic import BaseModel, Field, SecretStr
 from support.service import KEY, calls
@@ -180,6 +182,14 @@ A bearer of bad news. The key: practice.
 commit 9f8e7d6c5b4a32109f8e7d6c5b4a3210, id 123e4567-e89b-12d3-a456-426614174000
 sk-learn-is-a-library
 name,password,token
+[{"order_key":"ORD2026A001","customer_key":"CUST000999"}] tokenizer_key = "bert-base-uncased-v2"
+{"reset_password": "/account/reset", "password": "Must be at least 8 characters", "password": ""}
+    password: The user's password.
+    password: SecretStr
+    api_key: str = ""
+    password: Optional[str]
+API_KEY=os.environ["API_KEY"]
+API_KEY=$KEY python app.py
 ("API_KEY", "OTHER_KEY") ["password", "username"] tokens=12345678 monkey=a1b2c3d4e5 İstanbul
 https://x.example/search?q=a1b2c3d4e5&sort_key=created2026a passed=100000 author: li2026abc
 """
@@ -236,3 +246,64 @@ def test_an_error_and_the_notebooks_own_variables_pass_the_door(kernel, service)
     sent = service.last.raw.decode()
     assert "a1b2c3d4e5" not in sent and "sw0rdfish" not in sent and "typed-by-m3" in sent
     assert "looks like a secret from: error (OSError), variable maps_token" in ran.html
+
+
+@pytest.mark.parametrize(
+    ("form", "value"),
+    [
+        *(
+            ("A=1\nDB_PASSWORD=§\nB=2", v)
+            for v in ("Zq81(mm)Pw22", "Zq81[x9", "k9,Zq81;Pw24", "ab cd 9")
+        ),
+        ("SECRET_KEY=§  # rotate", "django-insecure-(a!b@c#d$1%e^f&g*h)=+x"),
+        ("API_KEYS=§", "Zq81aaaa1111,Zq81bbbb2222"),
+        *(("db:\n  password: §\n  user: me", v) for v in ("sunshine", "Zq81{x9}", "a;b,c'9")),
+        *(
+            ('{"password":"§","n":1}', v)
+            for v in ("Passwört1234abc", "密码Abc12345", r"Ab1\"cdEf99")
+        ),
+        ('{"password": §}', "48291736"),
+        ('{"api_keys": ["§"]}', "a8F3k2Lm9Qx7Zp1w"),
+        ('passphrase = "§"', "correct horse battery staple"),
+        ("postgres://app:§@db/x", "Kk8/ab+15xQ"),
+        ('<property name="password" value="§"/>', "sunshine"),
+        ("CREATE USER me WITH PASSWORD '§';", "Zq81li1x"),
+        ('API_KEY = (\n    "§"\n)', "sunshine"),
+        ('[("password", "§")]', "Zq81li1x"),
+        ("ENV API_KEY §", "Zq81li1x"),
+        ("index,0\nuser,bob\npassword,§", "Zebra9!xyzq"),
+    ],
+)
+def test_a_whole_value_goes_whatever_it_holds(form, value):
+    assert admit(form.replace("§", value)) == form.replace("§", GONE)
+
+
+def test_what_a_library_leaves_of_a_secret_goes_too(monkeypatch):
+    monkeypatch.setenv("MAPS_API_KEY", "mk9Qx72Lp0aaZq81bbbbCC77")
+    assert admit("a/mk9Qx72Lp0aa... b ...Zq81bbbbCC77'}") == f"a/{GONE}... b ...{GONE}'}}"
+
+
+def test_settings_in_a_dict_or_on_an_object_are_known_and_loop_variables_are_not(monkeypatch):
+    class Shop:
+        def __init__(self):
+            self.password = "0n-an-object"
+
+        def stock(self): ...
+
+    kimi_nb.tool(Shop().stock)
+    notebook = {
+        "cfg": {"db": {"password": "1n-a-dict"}},
+        "token": "ResNet50v2",
+        "a_key": "CUST000999",
+    }
+    for name, value in notebook.items():
+        monkeypatch.setattr(sys.modules["__main__"], name, value, raising=False)
+    assert (
+        admit("0n-an-object 1n-a-dict ResNet50v2 CUST000999")
+        == f"{GONE} {GONE} ResNet50v2 CUST000999"
+    )
+
+
+def test_a_frames_column_of_passwords_stays_home():
+    frame = pd.DataFrame({"order_key": ["ORD2026A001"], "password": ["sunshine"]})
+    assert f"0,ORD2026A001,{GONE}" in attach.var("users", frame).part["text"]

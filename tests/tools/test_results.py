@@ -124,7 +124,7 @@ def test_a_result_is_read_only_up_to_the_limit(make):
     result = result_text(value, 32_000)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert result.is_cut and "[Shortened: the first 32,000 of" in result.text
+    assert result.is_cut and "[Shortened: the first 32,000 characters. There" in result.text
     assert peak < 10_000_000 and "hidden" not in result.text
 
 
