@@ -18,9 +18,10 @@ from . import choices, syntax
 from .page import Page
 from .wording import WORDING
 
-_DASHED = re.compile("^[-—–－−]+")
-_ALIKE = 0.85
-_FLAG_WORDS = 4  # Text of more words than this is not flags that lack their dashes.
+_DASHED = re.compile(r"^[-—–－−]+(?![-—–－−\d\s])")  # Not a negative number, or a list's dash.
+_DASHED_WORD = re.compile(r"(?a)(?:--|[—–－−]|(?<![\w-])-)[A-Za-z][A-Za-z-]*")
+_ALIKE, _ALIKE_WITH_DASHES = 0.85, 0.8
+_OPENERS = ("what", "why", "how", "when", "where", "which", "who", "is", "can", "explain", "write")
 
 
 @dataclass
@@ -171,7 +172,7 @@ def read_order(line: str, body: str, namespace: dict[str, Any], page: Page) -> t
     """What the cell asks for, and its prompt."""
     given, rest = parse(line)
     if rest:
-        _refuse_unless_prompt(rest, body, follows_value=bool(given and given[-1][1]))
+        _refuse_unless_prompt(rest, body, given[-1] if given else None)
     order = Order(namespace, page)
     for each, value in given:
         each.apply(order, value)
@@ -202,7 +203,7 @@ def parse(line: str) -> tuple[list[tuple[Flag, str]], str]:
 
 def _named(word: str) -> Flag:
     if word not in FLAGS:
-        hint = suggestion(_as_flag(word), FLAGS) or " %kimi help lists them."
+        hint = (word != "--help" and suggestion(_as_flag(word), FLAGS)) or " %kimi help lists them."
         raise KimiError(f"There is no flag {syntax.shown(word)}.{hint}")
     return FLAGS[word]
 
@@ -211,26 +212,34 @@ def _as_flag(word: str) -> str:
     return "--" + _DASHED.sub("", word).partition("=")[0].lower()
 
 
-def _refuse_unless_prompt(text: str, body: str, follows_value: bool) -> None:
-    """A mistyped flag must not be paid for as a question."""
+def _refuse_unless_prompt(text: str, body: str, before: tuple[Flag, str] | None) -> None:
+    """A mistyped flag must not be paid for as a question. `before` is the last flag."""
+    advice = "If it belongs to the prompt, write that on the lines below %%kimi."
+    for word in _DASHED_WORD.findall(text):
+        if _flag_like(word, _ALIKE_WITH_DASHES):
+            raise KimiError(f"{word} stands after other text. Put the flags first. {advice}")
     first, *others = words = text.split()
-    for word in others:
-        if _DASHED.match(word) and get_close_matches(_as_flag(word), FLAGS, cutoff=_ALIKE):
-            raise KimiError(
-                f"{syntax.shown(word)} stands after other text. Put the flags first, "
-                "or write the prompt on the lines below %%kimi."
-            )
-    is_sentence = text.endswith(tuple("?!.:？！。：")) or len(words) > _FLAG_WORDS
-    like = get_close_matches(_as_flag(first), FLAGS, cutoff=_ALIKE) if first.islower() else []
-    if like and not is_sentence:
-        raise KimiError(
-            f"{syntax.shown(first)} is not a flag. Did you mean {like[0]}? "
-            "If it starts the prompt, write that on the lines below %%kimi."
-        )
-    is_one_word = not others and text.isascii() and not is_sentence
-    has_body = bool(body.strip())
-    if (has_body and (follows_value or not is_sentence)) or (follows_value and is_one_word):
-        raise KimiError(
-            f"{syntax.shown(first)} is not a flag. Write the prompt on the lines below %%kimi, "
-            "and put quotes round a value with spaces."
-        )
+    said = f"{syntax.shown(first)} is not a flag."
+    meant = _flag_like(first, _ALIKE) if first.islower() else None
+    if meant and (len(words) <= 2 or re.search("[-=]", first) or _takes(meant, others[0])):
+        raise KimiError(f"{said} Did you mean {meant.name}? {advice}")
+    last, value = before or (None, "")
+    if last and last.repeatable and _takes(last, first):
+        raise KimiError(f"{said} Give each its own {last.name}. {advice}")
+    if last is FLAGS["--out"] and value.lower() in _OPENERS:
+        raise KimiError(f"--out needs a name before the prompt, as in --out answer {value} …")
+    if text.endswith(tuple("?!.:？！。：")):
+        return
+    is_one_word = not others and text.isascii()
+    is_stray = is_one_word or bool(value) or any(_takes(FLAGS["--effort"], each) for each in words)
+    if (is_stray and body.strip()) or (is_one_word and value):
+        raise KimiError(f"{said} If it is part of a value, put quotes round that. {advice}")
+
+
+def _flag_like(word: str, cutoff: float) -> Flag | None:
+    names = get_close_matches(_as_flag(word), FLAGS, n=1, cutoff=cutoff)
+    return FLAGS[names[0]] if names else None
+
+
+def _takes(given: Flag, word: str) -> bool:
+    return word in given.choices(word)

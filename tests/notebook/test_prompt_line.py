@@ -12,6 +12,11 @@ PROMPTS = {
     "help me name a cat": None,
     "--effort LOW --tool-choice=NONE Why is the sky blue": "Why is the sky blue",
     "--var x 这是什么": "这是什么",
+    "Fix this\nx = = 1": None,
+    "翻译成英文\n你好": None,
+    "-1 的平方根是多少？": None,
+    "error bars in matplotlib": None,
+    "step-by-step, well-above-average code — out of the box": None,
     "--step Go": "Go",
     "Translate this:\n  你好": None,
     "--step # a comment\nHi": "Hi",
@@ -25,10 +30,18 @@ SLIPS = {
     "--STEP Hi": "Did you mean --step?",
     "Explain this --var x": "Put the flags first",
     "解释一下 —efort low": "Put the flags first",
+    "这是什么？--dry-run": "Put the flags first",
+    "Summarize --vra x": "Put the flags first",
+    "effort low 什么是闭包？": "Did you mean --effort?",
+    "var x what is this?": "Did you mean --var?",
+    "dry-run why is it?": "Did you mean --dry-run?",
+    "--var x y compare them": "its own --var",
+    "--out what is the mean?": "--out needs a name",
+    "--help": "%kimi help",
     "low\nHi": "low is not a flag",
     "kimi-k3 high\nHi": "is not a flag",
     "--file 我的 数据.csv\nHi": "put quotes round",
-    "--var x y": "y is not a flag",
+    "--var x z": "z is not a flag",
     "--step=yes Hi": "takes no value",
     "reset": "%kimi reset",
     "save a.json": "%kimi save",
@@ -38,7 +51,7 @@ SLIPS = {
 
 @pytest.mark.parametrize("kernel", ["cold"], indirect=True)
 def test_text_is_a_prompt_only_where_it_cannot_be_a_slip(kernel, service):
-    kernel.ok("x = 1")
+    kernel.ok("x = y = 1")
     for cell, error in SLIPS.items():
         assert error in kernel.run(f"%%kimi {cell}").error, cell
     assert not service.requests
