@@ -20,6 +20,7 @@ _LINK = re.compile("https?://|mailto:", re.IGNORECASE)
 _MARKUP = re.compile(r"\n|\\|`|\*|_|~|\[|\]|<|&|\$|https?://|www\.")
 _PIECE = re.compile(r".{1,8000}(?:\n|\Z)|.{1,8000}\s|.{1,8000}", re.DOTALL)
 _UNDERLINE = re.compile("={3,}|-{3,}")
+_COMPARISON = re.compile(r">(?:=| ?\d++(?![.)] ))")  # In a list, `> 100` is no quote.
 _MAX_DEPTH = 24
 
 
@@ -67,6 +68,7 @@ def is_plain(text: str) -> bool:
 def _early_paragraph(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     """A letter begins no other block. And markdown-it would drop what is nested too deep."""
     is_text = line_at(state, start)[:1].isalpha() and not state.is_code_block(start)
+    is_text = is_text or (state.level > 0 and bool(_COMPARISON.match(line_at(state, start))))
     if not is_text and state.level < _MAX_DEPTH:
         return False
     place = state, start, end, silent

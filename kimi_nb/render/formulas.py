@@ -15,6 +15,8 @@ _FORMULA = re.compile(
     r"""(?<!\$)\$\$ (?P<dollars> (?:[^\\$`]|\\.|\$(?!\$))++ ) \$\$(?!\$)
     | \$ (?P<dollar> (?:[^\\$`]|\\.)++ ) \$
     | \\\[ (?P<square> (?:[^\\]|\\[^\[\]])++ ) \\\]
+    | (?P<environment> \\begin\{(?:equation|align|gather)\*?\}
+        (?:[^\\]|\\(?!(?:begin|end)\{(?:equation|align|gather)\*?\}).)++ \\end\{\w+\*?\} )
     | \\\( (?P<round> (?:[^\\]|\\[^()])++ ) \\\)""",
     re.VERBOSE | re.DOTALL,
 )
@@ -28,6 +30,7 @@ _SIGN = re.compile(r"[\\^_=+<>]")
 _WORD = re.compile(r"[a-z]{3} | [a-z]{3}|\b(?:and|or|to|is)\b|^$")
 # What a line of a formula does not hold: Markdown, a full stop, or three words in a row.
 _SENTENCE = re.compile(r"`|\$|\*\*|^#+ |。|(?<![\\\w])(?:[A-Za-z]{2,}+,? ){2}[a-z]{2}")
+_LABEL = re.compile(r"\d+|[A-Za-z]{4,}")  # \[1\] and \[ERROR\] are escaped brackets.
 _PRICE = re.compile(r"[\d.,]+ (?:[a-z]{3,}|or|to) ")
 _NAME_START = re.compile("[A-Za-z_{(]")
 # A shell's variable or command, or anything that breaks off at an operator.
@@ -43,7 +46,7 @@ def formula_at(text: str, start: int, end: int) -> re.Match[str] | None:
         before, after = text[start - 1 : start], text[match.end() : match.end() + 1]
         is_math = _is_inline_math(source, before, after)
     else:
-        is_citation = match["square"] and source.isdigit()
+        is_citation = match["square"] and _LABEL.fullmatch(source)
         is_math = bool(match["round"]) or not (is_citation or _is_prose(source))
     return match if is_math else None
 

@@ -115,8 +115,9 @@ def _math(token: Token) -> str:
         return html.code(source)
     is_inline = token.type == "math_inline" and r"\tag" not in source  # Only a display has tags.
     opening, closing = (r"\(", r"\)") if is_inline else (r"\[", r"\]")
-    shown = html.literal(tex.without_comments(source))
-    return f'<span class="kimi-math">{opening}{shown}{closing}</span>'
+    shown = html.literal(tex.as_meant(source))
+    style = "" if is_inline else ' style="display:block;overflow:auto"'
+    return f'<span class="kimi-math"{style}>{opening}{shown}{closing}</span>'
 
 
 def _language(token: Token) -> str:

@@ -58,8 +58,11 @@ def _is_row(state: StateBlock, number: int, end: int) -> bool:
 def _end_of_rows(state: StateBlock, number: int, end: int) -> int:
     others = state.md.block.ruler.getRules("reference")  # The blocks that may interrupt.
     while _is_row(state, number, end):
-        is_barred = line_at(state, number).startswith("|")
-        if not is_barred and any(begins(state, number, end, True) for begins in others):
+        line = line_at(state, number)
+        is_barred = line.startswith("|")
+        if not is_barred and (
+            "|" not in line or any(begins(state, number, end, True) for begins in others)
+        ):
             break
         number += 1
     return number

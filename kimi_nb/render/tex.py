@@ -43,6 +43,13 @@ _HIDING = re.compile(
     | \\begin \s*+ \{ (?:aligned(?:at)?|gathered) \} \s*+ \[  # and so are unknown options.""",
     re.VERBOSE,
 )
+_TEXT = re.compile(r"\\text(?:bf|it|rm|tt|sf)?\{[^{}$\\]*+(?:\\[_#&%][^{}$\\]*+)*+\}")
+_SPELT_OUT = {
+    "bm": r"\boldsymbol",
+    "argmax": r"\operatorname*{argmax}",
+    "argmin": r"\operatorname*{argmin}",
+    "degree": r"^\circ ",
+}
 _PERCENT = re.compile(r"(\\.)|%", re.DOTALL)
 
 
@@ -51,9 +58,11 @@ def hides_text(tex: str) -> bool:
     return drops_tag or bool(_HIDING.search(tex))
 
 
-def without_comments(tex: str) -> str:
-    """A model that writes `50%` means per cent, and TeX would drop the rest of the line."""
-    return _PERCENT.sub(lambda match: match[1] or r"\%", tex)
+def as_meant(tex: str) -> str:
+    """A model writes `50%` and `\\text{order_id}` as text, and commands that MathJax lacks."""
+    tex = _PERCENT.sub(lambda match: match[1] or r"\%", tex)
+    tex = _TEXT.sub(lambda match: re.sub(r"(?<!\\)[_#&]", r"\\\g<0>", match[0]), tex)
+    return re.sub(r"\\(?:([A-Za-z]+)|.)", lambda match: _SPELT_OUT.get(match[1], match[0]), tex)
 
 
 def is_safe(tex: str) -> bool:

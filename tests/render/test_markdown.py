@@ -394,3 +394,23 @@ def test_a_formula_is_not_frozen_before_it_closes(formula):
 
 def test_a_stray_delimiter_does_not_stop_freezing():
     assert growing.split_markdown("It costs $$\n\n" + "Words.\n\n" * 300 + "End")[1] == "End"
+
+
+@pytest.mark.parametrize(
+    ("source", "shown"),
+    [
+        ("- > 100: high\n- >= 5: low", "> 100: high"),
+        ("客户：张**、李**、王**", "客户：张**、李**、王**"),
+        (r"Lines with \[ERROR\] count", "with [ERROR] count"),
+        (r"$\text{order_id} + \text{R\&D #1}$", r"\(\text{order\_id} + \text{R\&D \#1}\)"),
+        (r"$\argmax_x \bm{x}$", r"\(\operatorname*{argmax}_x \boldsymbol{x}\)"),
+        ("\\begin{align}a \\\\ b\\end{align}", "\\[\\begin{align}a \\\\ b\\end{align}\\]"),
+    ],
+)
+def test_more_that_is_meant_as_typed(source, shown):
+    assert shown in Audit(render(source)).text
+
+
+def test_a_sentence_after_a_table_is_no_row():
+    assert render("| a | b |\n|-|-|\n| 1 | 2 |\nSo a wins.").endswith("So a wins.</p>\n")
+    assert "<strong>注：见</strong>，" in render("**注：见**，好")
