@@ -44,7 +44,8 @@ _BARE = re.compile(r'(?P<link>=| *[:=：] *|": ?(?=\d)|[>, ])(?P<value>[!#-&(-+\
 # To the end of the line, or of the JSON string that holds it.
 _WHOLE_LINE = re.compile(r'(?P<link>=|: )(?P<value>(?:(?! +#|\\[nr]|"[,}\]]|"$)[^\r\n]){1,999}+)')
 _NOT_A_VALUE = re.compile(
-    r"[\w.]*[(\[].*[)\]],?|[\w.]+[,(\[]|\$?[({\[].*|(?:str|int|bytes|bool)\b.*"
+    r"[\w.]*[(\[](?:\\?[\"'].*|.*[)\]],?)"
+    r"|[\w.]+[,(\[]|\$?[({\[].*|(?:str|int|bytes|bool)\b.*"
 )
 _IN_URL = re.compile(r"(?P<link>=)(?P<value>[\w%+/=.:~@$!*-]++)", re.ASCII)
 _LINE_START = re.compile(r"(?:^|\n|\\n|[\d>] |[\"'])[ \t]*(?:export |set |%env |ENV )?\Z")
@@ -101,9 +102,11 @@ def _value_after(text: str, at: int, end: int, known: Collection[str]) -> tuple[
 
 
 def _is_quoted_value(name: str, link: str, value: str, before: str) -> bool:
+    if value[:1] in " +,.)]}":  # The quote closed a string, as in "Token: " + token.
+        return False
     if link in ("", ","):  # As in os.getenv("API_KEY", "…"), and not in a list of names.
-        is_default = name.isupper() and before.rstrip("\\\"'").endswith("(")
-        return (is_default and link == "," and " " not in value) or _is_no_name(value)
+        is_default = link and name.isupper() and before.endswith(('("', "('", '(\\"'))
+        return bool(is_default or (_is_no_name(value) and re.search(r"\d", value)))
     if value.isascii() and " " not in value:
         return len(value) >= 4
     # Anything else is mostly a label or a message.

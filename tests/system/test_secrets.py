@@ -134,7 +134,7 @@ FORMS_FOR_MADE_UP = [
         "密码：§，请保密",
         "tool --api-key § --quiet",
     ),
-    *("Authorization: Bearer §", '"Authorization": "Basic §"', "host=db password=§ user=me"),
+    *("Authorization: Bearer §", "Authorization: Basic §", "host=db password=§ user=me"),
     *("AMAP_KEY = '§'", '{"token": "§"}', 'connect(pwd="§")  # Wrong: §'),
 ]
 
@@ -189,6 +189,8 @@ name,password,token
     api_key: str = ""
     password: Optional[str]
 API_KEY=os.environ["API_KEY"]
+print("Token: " + token + "…", input("Password: "), "done2026abc")
+API_KEY=os.getenv("API_KEY", default)
 API_KEY=$KEY python app.py
 ("API_KEY", "OTHER_KEY") ["password", "username"] tokens=12345678 monkey=a1b2c3d4e5 İstanbul
 https://x.example/search?q=a1b2c3d4e5&sort_key=created2026a passed=100000 author: li2026abc
