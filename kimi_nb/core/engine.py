@@ -57,7 +57,9 @@ class Engine:
         if turn.finished:
             return None
         if self._was_cut:
-            raise ReplyError("The answer ran out of tokens. What came is kept.")
+            error = ReplyError("The answer ran out of tokens. What came is kept.")
+            error.is_kept = True
+            raise error
         if not turn.pending:
             body = self._context.request(turn)
             turn.sent.append(self._log.add(body))

@@ -50,6 +50,8 @@ class Paused(KimiError):
 class ReplyError(KimiError):
     """The reply is empty, ran out of tokens, has a call with no name, or misses the schema."""
 
+    is_kept = False  # The answer was cut, and its card says so.
+
 
 class ServiceError(KimiError):
     """A request failed. `.status` and `.kind` are the service's, if it answered."""

@@ -49,7 +49,10 @@ _NOT_A_VALUE = re.compile(
 )
 _IN_URL = re.compile(r"(?P<link>=)(?P<value>[\w%+/=.:~@$!*-]++)", re.ASCII)
 _LINE_START = re.compile(r"(?:^|\n|\\n|[\d>] |[\"'])[ \t]*(?:export |set |%env |ENV )?\Z")
-_CODE = re.compile(r"(?i)[a-z_]+\.[a-z_][\w.]*|(?=.*(?:key|token|secret|pass|pwd))\w+[a-z]\d?")
+_CODE = re.compile(
+    r"(?i)[a-z_]+\.[a-z_][\w.]*|(?=.*(?:key|token|secret|pass|pwd))(?:\w+[a-z]|[a-z_]+\d)"
+)
+_AFTER_A_STRING = re.compile(r"[\s,)\]}]|\+.*\+$|\.[a-z_]+(?:\(|$)")  # "Token: " + token + "…"
 _LIKE_A_PASSWORD = re.compile(r"\d\d|\d\W|[A-Za-z]{5}\d")
 
 
@@ -102,7 +105,7 @@ def _value_after(text: str, at: int, end: int, known: Collection[str]) -> tuple[
 
 
 def _is_quoted_value(name: str, link: str, value: str, before: str) -> bool:
-    if value[:1] in " +,.)]}":  # The quote closed a string, as in "Token: " + token.
+    if _AFTER_A_STRING.match(value):
         return False
     if link in ("", ","):  # As in os.getenv("API_KEY", "…"), and not in a list of names.
         is_default = link and name.isupper() and before.endswith(('("', "('", '(\\"'))

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from ..api.default import current
-from ..core.errors import Interrupted, KimiError, Paused
+from ..core.errors import Interrupted, KimiError, Paused, ReplyError
 from . import commands, flags
 from .page import page_of
 from .turns import TurnRunner
@@ -53,6 +53,6 @@ class Front:
             yield self._runner
         except (KimiError, Interrupted) as error:
             error.advice, error.shows_type = reword(error.advice), False
-            if isinstance(error, Paused):
+            if isinstance(error, Paused) or (isinstance(error, ReplyError) and error.is_kept):
                 self._runner.show_pause_once(error)
             raise

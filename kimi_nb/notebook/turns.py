@@ -98,7 +98,7 @@ class TurnRunner:
             if turn.pending and not (self.page.link.outline and self.page.cards.has(turn)):
                 self.page.show(turn)
 
-    def show_pause_once(self, paused: Paused) -> None:
+    def show_pause_once(self, paused: KimiError) -> None:
         """Where a person sees the card and the panel, a red line would only repeat them."""
         place = self.page.here
         if place.id and paused.turn and paused.turn.id in place.drawn:

@@ -471,3 +471,18 @@ def test_other_front_ends(browser, service, tmp_path, options, prompts, way):
         assert service.prompts() == prompts and '{"amount": 5}' in service.results()[0]
         expect(book.output(3)).to_contain_text(way)
         book.close()
+
+
+def test_a_cut_answer_is_finished_after_a_restart_on_every_copy_of_its_card(new, service):
+    book = new("%%kimi --out text\nCount", "%kimi continue")
+    service.will(says("One,", finish="length"), says(" two."))
+    book.run(1)
+    expect(book.cell(1).locator(".kimi-card")).to_contain_text("%kimi continue asks for the rest")
+    book.restart()
+    book.run(0)
+    book.run(2)
+    expect(book.cell(2)).to_contain_text("forgets --out")
+    for index in (1, 2):
+        expect(book.cell(index).locator(".kimi-answer")).to_have_text("One, two.")
+    assert service.last.messages[-1]["partial"]
+    expect(book.cell(1)).not_to_contain_text("ran out of tokens")

@@ -5,6 +5,7 @@ import inspect
 import json
 import re
 import ssl
+import string
 import sys
 import tokenize
 import urllib.request
@@ -14,6 +15,8 @@ from urllib.parse import quote, quote_plus
 
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from pydantic import BaseModel, Field, SecretStr
 from support.service import KEY, calls
 
@@ -309,3 +312,12 @@ def test_settings_in_a_dict_or_on_an_object_are_known_and_loop_variables_are_not
 def test_a_frames_column_of_passwords_stays_home():
     frame = pd.DataFrame({"order_key": ["ORD2026A001"], "password": ["sunshine"]})
     assert f"0,ORD2026A001,{GONE}" in attach.var("users", frame).part["text"]
+
+
+@given(st.text(string.ascii_letters + string.digits + "!@#%^&*+/=_-", max_size=30))
+def test_any_password_goes_from_a_file_a_result_and_a_url(rest):
+    password = f"Zq81x{rest}9"
+    forms = [f"PASSWORD={password}", f"password: {password}", json.dumps({"password": password})]
+    forms += [f"password = {password!r}", f"mysql://me:{quote(password)}@db"]
+    for text in forms:
+        assert "Zq81x" not in admit(text) and "9" not in admit(text)
