@@ -4,7 +4,7 @@ import json
 import os
 import re
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 from urllib.parse import quote, quote_plus, unquote
@@ -14,7 +14,6 @@ from ..core.secret_text import without_secrets
 from ..core.text import SECRET_REMOVED, without_controls
 from .keys import redact, without
 
-_SHORT_CHARS = 6  # Text of this length cannot show a secret.
 _LONGEST_SECRET = 10_000
 _ADDRESS_NAME = re.compile("(?i)url|uri|dsn|proxy")
 _PASSWORD_IN_ADDRESS = re.compile(r"://[^/:@]*:(?!\d*[/?])(\S+)@")
@@ -31,17 +30,20 @@ def admit(text: str) -> str:
 
 def admit_json(value: Any) -> Any:
     """`admit` for each string in it."""
-    secrets = _present_secrets()
+    secrets, texts = _present_secrets(), list[str]()
+    _with_texts(value, texts.append)
+    whole = "\n".join(texts)
+    if _admitted(whole, secrets) == whole:  # One look at all of them is far quicker.
+        return value
+    return _with_texts(value, lambda text: _admitted(text, secrets))
 
-    def walk(node: Any) -> Any:
-        if isinstance(node, dict):
-            return {key: walk(item) for key, item in node.items()}
-        if isinstance(node, list):
-            return list(map(walk, node))
-        is_long = isinstance(node, str) and len(node) > _SHORT_CHARS
-        return _admitted(node, secrets) if is_long else node
 
-    return walk(value)
+def _with_texts(node: Any, change: Callable[[str], object]) -> Any:
+    if isinstance(node, dict):
+        return {key: _with_texts(item, change) for key, item in node.items()}
+    if isinstance(node, list):
+        return [_with_texts(item, change) for item in node]
+    return change(node) if isinstance(node, str) else node
 
 
 def _admitted(text: str, secrets: set[str]) -> str:
