@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from weakref import WeakSet
 
 from ..core.history import History
+from ..service.network import new_async_client
 from ..service.route import Route, default_route, tool_route
 from ..service.spending import Spending
 from ..simulator.server import Simulator
@@ -22,7 +23,7 @@ class State:
         self.simulator = Simulator(route)
         self.spending = Spending(route.settings)
         self.tools = Registry()
-        self.mcp_servers = McpServers(self.tools)
+        self.mcp_servers = McpServers(self.tools, new_async_client)
         self.started = StartedCalls()
         self.schemas = Schemas()
         self.histories: WeakSet[History[Turn]] = WeakSet()

@@ -149,9 +149,12 @@ def from_connection(error: BaseException, endpoint: Endpoint) -> ServiceError:
             retry="soon",
         )
     if isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
+        advice = _CHECK_PROXY if through else "Check the network and base_url, or use offline()."
+        if "CERTIFICATE_VERIFY_FAILED" in str(error):
+            advice = "If your network has a certificate of its own, name it in SSL_CERT_FILE."
         return NetworkError(
             f"Cannot reach {endpoint.shown}{through} ({brief(redact_ids(str(error)))}).",
-            _CHECK_PROXY if through else "Check the network and base_url, or use offline().",
+            advice,
             retry="soon",
         )
     return broken_stream(f"The connection to {endpoint.shown}{through} was cut.")

@@ -60,6 +60,12 @@ def client_for(url: httpx2.URL) -> httpx2.Client:
     return _client(_Setup.for_url(url))
 
 
+def new_async_client(url: str) -> httpx2.AsyncClient:
+    """For a caller that closes it, and has its own limit on how long a reply may take."""
+    timeout = httpx2.Timeout(30, read=None)
+    return httpx2.AsyncClient(timeout=timeout, **_Setup.for_url(httpx2.URL(url)).options())
+
+
 def send(request: httpx2.Request) -> httpx2.Response:
     return client_for(request.url).send(request, stream=True)
 

@@ -4,9 +4,9 @@ import asyncio
 import atexit
 import re
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from concurrent.futures import Future, wait
-from contextlib import suppress
+from contextlib import asynccontextmanager, suppress
 from importlib.util import find_spec
 from itertools import pairwise
 from typing import Any, Self
@@ -86,7 +86,7 @@ class McpServer:
                 self._listed.set_exception(
                     KimiError(
                         f"Cannot connect to the MCP server ({said}).",
-                        "Check the command or the address.",
+                        "Check the command, or the address and any proxy.",
                     )
                 )
 
@@ -133,6 +133,16 @@ class McpServer:
         return call
 
 
+@asynccontextmanager
+async def _over_http(url: str, http: Any) -> AsyncIterator[Any]:
+    """On our own client, so that proxies work as they do for Kimi."""
+    import mcp
+
+    connect = mcp.client.streamable_http.streamable_http_client
+    async with http, connect(url, http_client=http) as streams:
+        yield streams
+
+
 async def _all_tools(client: Any) -> list[Any]:
     """An empty cursor is a cursor, though some servers end with one, and then start again."""
     tools: dict[str, Any] = {}
@@ -157,8 +167,8 @@ def _note_secrets(words: list[str], env: Mapping[str, str]) -> None:
 class McpServers:
     """The connections that feed one registry."""
 
-    def __init__(self, registry: Registry) -> None:
-        self._registry = registry
+    def __init__(self, registry: Registry, http_client: Callable[[str], Any]) -> None:
+        self._registry, self._http_client = registry, http_client
         self._open: dict[tuple[str, ...], McpServer] = {}
 
     def connect(
@@ -183,8 +193,9 @@ class McpServers:
         _note_secrets(words, env)
         if earlier := self._open.pop((prefix, *words), None):
             earlier.close()
-        target: Any = server
-        if not is_url:
+        if is_url:
+            target = _over_http(words[0], self._http_client(words[0]))
+        else:
             command = mcp.StdioServerParameters(command=words[0], args=words[1:], env=dict(env))
             # A notebook's own stderr has no file for a child process to write to.
             target = mcp.stdio_client(command, errlog=sys.__stderr__ or sys.stderr)

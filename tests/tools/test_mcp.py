@@ -32,7 +32,8 @@ def test_stdio_tools_are_guarded_validated_and_shut_down(service, capsys):
     assert not kimi_nb.current().tools and not psutil.pid_exists(int(pid))
 
 
-def test_http_tools_can_be_searched(service):
+def test_http_tools_can_be_searched(service, monkeypatch):
+    monkeypatch.setenv("ALL_PROXY", "socks://127.0.0.1:1")  # NO_PROXY exempts the server.
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
         port = free.getsockname()[1]
