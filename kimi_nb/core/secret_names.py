@@ -11,10 +11,10 @@ Kind = Literal["sure", "likely", "doubtful", "plain"]
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\x00-\x7f]+")
 _STAGE = re.compile(r"(?:_(?:prod|production|dev|test|staging|live|base|value|old|new|v))+$")
 _SURE = re.compile(
-    r"(?:passw(?:or)?d|passphrase|\wsecret|webhook_?url|密码|密钥|口令"
+    r"(?:passw(?:or)?d|passphrase|\wsecret|webhook_?url|auth_?code|授权码|密码|密钥|口令"
     r"|(?:api|access|private|secret|signing|subscription|auth|encryption)_?key"
     r"|(?:access|auth|api|bot|bearer|refresh)_?token"
-    r"|(?:db|mysql|redis|smtp|mail|ftp|admin|root)_?(?:pass|pwd))s?$"
+    r"|(?:db|mysql|redis|smtp|mail|ftp|admin|root)_?(?:pass|pwd)|^pwd)s?$"
 )
 _LIKELY = r"(?:^|_)(?:(?:app)?key|token|secret|pass|pwd?|auth|authorization|cookie|credentials?)"
 _LIKELY_LAST = re.compile(f"{_LIKELY}$")
@@ -32,13 +32,15 @@ _PLACEHOLDER = re.compile(
     r"(?i:your.*|.*here|x{3,}.*|.*\.\.\.|\W*|none|null|true|false|str|string|text|required|optional"
     r"|password|secret|token|redacted|anything|placeholder|not.needed|empty|dummy"
     r"|pass|pwd|auto|default|test|0x\w{1,8})"
-    r"|[<{\[].*[>}\]]|\$\{.*|[$%][A-Z_]+%?|%\(?\w*\)?s|[A-Z]+(?:_[A-Z]+)+|(?:/[a-z-]+)+/?"
+    r"|[<{\[].*[>}\]]|\$\{.*|[$%][A-Z_]+%?|%\(?\w*\)?s|[A-Z]+(?:_[A-Z]+)+"
+    r"|(?:/[a-z\d._-]+)+/?|[A-Z]:\\.*|\^.*\$|required\|.*"  # A path, or a rule for a password.
+    r"|(?i:(?:u?int|float|datetime|utf)\d+|object)|(?:(?:AES|3?DES|RC|SM|SHA|MD|RSA)[-\d/]*)+"
     r"|\[(?:secret|API).*"
 )
 _PATH_OR_PATTERN = re.compile(
     r"(?:[~.]*/|[A-Za-z]:\\)[\w .-]{1,24}[/\\].*|.*\.[a-z]{2,7}|.*[\\\[].*"
 )
-_RANDOM = re.compile(r"(?a)[^\W_]{16}")
+_RANDOM = re.compile(r"(?a)(?<![^\W_])(?=[^\W_]{16})(?:[A-Za-z]*+\d++){3}")
 _MADE_UP = re.compile(r"[A-Za-z]\d+[A-Za-z]|[a-z][A-Z]{2}[a-z]|[a-z]{20}|[A-Za-z][-_]?\d{5}")
 
 
@@ -46,6 +48,8 @@ _MADE_UP = re.compile(r"[A-Za-z]\d+[A-Za-z]|[a-z][A-Z]{2}[a-z]|[a-z]{20}|[A-Za-z
 def kind_of(name: str, is_setting: bool) -> Kind:
     """A setting is a variable, a parameter or part of a URL. In data, "key" is mostly no secret."""
     words = _STAGE.sub("", "_".join(_WORD.findall(name)).lower())
+    if name == "PWD":  # The working folder.
+        return "plain"
     if _SURE.search(words):
         return "sure"
     if _OF_SOMETHING_ELSE.search(words) or (words == "key" and not (is_setting or name.isupper())):
@@ -58,7 +62,7 @@ def kind_of(name: str, is_setting: bool) -> Kind:
 
 def is_secret(name: str, value: str, is_setting: bool = True) -> bool:
     kind = kind_of(name, is_setting)
-    if kind == "plain" or is_placeholder(value):
+    if kind == "plain" or is_placeholder(value) or value.lower() == name.lower():
         return False
     if kind == "doubtful" and not _RANDOM.search(value):
         return False

@@ -30,7 +30,8 @@ _SHAPES = [
     )
 ]
 _NAME_END = re.compile(
-    r"(?:key|token|secret|pass|pw|auth|cookie|credential|appid|sig|密码|密钥|口令|[?&][as]k)[\w-]{0,20}+"
+    r"(?:key|token|secret|pass|pw|auth|cookie|credential|appid|sig|密码|密钥|口令|授权码"
+    r"|[?&][as]k)[\w-]{0,20}+"
     r"""(?=\\?["']?\]? *[:=：>,]|["']? [^\s-])"""
 )
 _NAME_START = re.compile(r"[\w-]*+\Z")

@@ -71,10 +71,10 @@ def _frame_lines(frame: Any, rows: int, columns: int, cell_chars: int) -> Iterat
 
 
 def _cell_text(title: object, cell: object, limit: int) -> str:
-    if isinstance(cell, str) and is_secret(str(title), cell, is_setting=False):
-        return SECRET_REMOVED
-    is_array = is_from(cell, "numpy", "ndarray")
-    return shorten(array_repr(cell, limit) if is_array else str(cell), limit)
+    text = array_repr(cell, limit) if is_from(cell, "numpy", "ndarray") else str(cell)
+    could_be_typed = isinstance(cell, str | int) and len(text) >= 4 and text.isascii()
+    is_hidden = could_be_typed and is_secret(str(title), text, is_setting=False)
+    return SECRET_REMOVED if is_hidden else shorten(text, limit)
 
 
 def _csv_line(cells: list[Any]) -> str:

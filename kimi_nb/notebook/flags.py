@@ -18,7 +18,7 @@ from . import choices, syntax
 from .page import Page
 from .wording import WORDING
 
-_DASHED = re.compile(r"^[-—–－−]+(?![-—–－−\d\s])")  # Not a negative number, or a list's dash.
+_DASHED = re.compile(r"^[-—–－−](?:[-—–－−]+|(?![\d\s]))")  # Not a negative number or a bullet.
 _DASHED_WORD = re.compile(r"(?a)(?:--|[—–－−]|(?<![\w-])-)[A-Za-z][A-Za-z-]*")
 _ALIKE, _ALIKE_WITH_DASHES = 0.85, 0.8
 _OPENERS = ("what", "why", "how", "when", "where", "which", "who", "is", "can", "explain", "write")
@@ -220,7 +220,8 @@ def _refuse_unless_prompt(text: str, body: str, before: tuple[Flag, str] | None)
             raise KimiError(f"{word} stands after other text. Put the flags first. {advice}")
     first, *others = words = text.split()
     said = f"{syntax.shown(first)} is not a flag."
-    meant = _flag_like(first, _ALIKE) if first.islower() else None
+    meant = FLAGS.get(_as_flag("-".join(words))) or _flag_like(first, _ALIKE)
+    meant = meant if first.islower() else None
     if meant and (len(words) <= 2 or re.search("[-=]", first) or _takes(meant, others[0])):
         raise KimiError(f"{said} Did you mean {meant.name}? {advice}")
     last, value = before or (None, "")

@@ -37,6 +37,8 @@ SLIPS = {
     "dry-run why is it?": "Did you mean --dry-run?",
     "--var x y compare them": "its own --var",
     "--out what is the mean?": "--out needs a name",
+    "-- dry-run\nHi": "There is no flag --",
+    "dry run\nHi": "Did you mean --dry-run?",
     "--help": "%kimi help",
     "low\nHi": "low is not a flag",
     "kimi-k3 high\nHi": "is not a flag",

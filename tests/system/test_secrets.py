@@ -185,6 +185,9 @@ A bearer of bad news. The key: practice.
 commit 9f8e7d6c5b4a32109f8e7d6c5b4a3210, id 123e4567-e89b-12d3-a456-426614174000
 sk-learn-is-a-library
 name,password,token
+{"token":"internationalization","cite_key":"vaswani2017attention","a_key":"ORD2026100100001234"}
+分组密码：AES-128，国产密码：SM2/SM3/SM4；WRONG_PASSWORD = "wrong_password"
+{"password": r"^[A-Za-z0-9]{8,}$", "new_password": "required|min:8", "set_password": "/api/v1/pw"}
 [{"order_key":"ORD2026A001","customer_key":"CUST000999"}] tokenizer_key = "bert-base-uncased-v2"
 {"reset_password": "/account/reset", "password": "Must be at least 8 characters", "password": ""}
     password: The user's password.
@@ -275,6 +278,8 @@ def test_an_error_and_the_notebooks_own_variables_pass_the_door(kernel, service)
         ("CREATE USER me WITH PASSWORD '§';", "Zq81li1x"),
         ('API_KEY = (\n    "§"\n)', "sunshine"),
         ('[("password", "§")]', "Zq81li1x"),
+        ('connect(pwd="§")', "123456"),
+        ('授权码="§"', "qwhzkdlpmvnbbcdf"),
         ("ENV API_KEY §", "Zq81li1x"),
         ("index,0\nuser,bob\npassword,§", "Zebra9!xyzq"),
     ],
@@ -310,8 +315,10 @@ def test_settings_in_a_dict_or_on_an_object_are_known_and_loop_variables_are_not
 
 
 def test_a_frames_column_of_passwords_stays_home():
-    frame = pd.DataFrame({"order_key": ["ORD2026A001"], "password": ["sunshine"]})
-    assert f"0,ORD2026A001,{GONE}" in attach.var("users", frame).part["text"]
+    kept = {"order_key": "ORD2026A001", "是否修改密码": "是", "old_password": 0.25}
+    frame = pd.DataFrame([kept | {"password": "sunshine", "密码": 839201}])
+    text = admit(attach.var("users", frame).part["text"])
+    assert f"0,ORD2026A001,是,0.25,{GONE},{GONE}" in text and "old_password: float64" in text
 
 
 @given(st.text(string.ascii_letters + string.digits + "!@#%^&*+/=_-", max_size=30))
