@@ -44,9 +44,11 @@ class _Tap(httpx2.SyncByteStream, httpx2.AsyncByteStream):
         self._keep_if_whole()
 
     def close(self) -> None:
+        self._keep_if_whole()  # The connection may have been cut after the message's end.
         self._response.close()
 
     async def aclose(self) -> None:
+        self._keep_if_whole()
         await self._response.aclose()
 
     def _noted(self, piece: bytes) -> bytes:

@@ -10,7 +10,7 @@ import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.service import OPENING, USAGE, Reply, chunk, ending, event, plain, says
+from support.service import CUT, OPENING, USAGE, Reply, chunk, ending, event, plain, says
 
 import kimi_nb
 from kimi_nb.core.draft import Draft
@@ -125,6 +125,7 @@ LEGAL = {
     "open after the end": Reply([WIRE, NEVER]),
     "noise after the end": Reply([WIRE + b"data: {bye\n\n"]),
     "no [DONE]": Reply([WIRE.removesuffix(b"data: [DONE]\n\n")]),
+    "cut after the end": Reply([WIRE.removesuffix(b"data: [DONE]\n\n"), CUT]),
     "another word for stop": Reply([WIRE.replace(b'"stop"', b'"END_TURN"')]),
     "plain JSON": plain(WHOLE),
     "plain JSON after blank lines": Reply(
