@@ -29,7 +29,7 @@ def test_the_reference_lists_the_real_flags_commands_and_settings():
 def test_imports_hide_in_no_function_but_the_entry_points():
     package = ROOT / "kimi_nb"
     entry_points = {"__init__.py", "api/fixture.py", "notebook/extension.py", "notebook/warmup.py"}
-    slow = {"anywidget", "chardet", "ipywidgets", "jsonschema_rs", "mcp", "PIL.Image"}
+    slow = ("anywidget", "chardet", "ipywidgets", "jsonschema_rs", "mcp", "PIL.")
     for file in package.rglob("*.py"):
         if file.relative_to(package).as_posix() in entry_points:
             continue
@@ -39,7 +39,7 @@ def test_imports_hide_in_no_function_but_the_entry_points():
             if isinstance(function, ast.FunctionDef | ast.AsyncFunctionDef):
                 for node in ast.walk(function):
                     assert not isinstance(node, ast.ImportFrom), f"{file.name}:{node.lineno}"
-                    assert not isinstance(node, ast.Import) or node.names[0].name in slow
+                    assert not isinstance(node, ast.Import) or node.names[0].name.startswith(slow)
 
 
 def test_help_and_a_star_import_work_without_the_mcp_extra():

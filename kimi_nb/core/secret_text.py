@@ -53,7 +53,9 @@ _LINE_START = re.compile(r"(?:^|\n|\\n|[\d>] |[\"'])[ \t]*(?:export |set |%env |
 _CODE = re.compile(
     r"(?i)[a-z_]+\.[a-z_][\w.]*|(?=.*(?:key|token|secret|pass|pwd))(?:\w+[a-z]|[a-z_]+\d)"
 )
-_AFTER_A_STRING = re.compile(r"[\s,)\]}]|\+.*\+$|\.[a-z_]+(?:\(|$)")  # "Token: " + token + "…"
+_AFTER_A_STRING = re.compile(
+    r"[\s,)\]}]|\+(?:\w*\)|.*\+$)|\.[a-z_]+(?:\(|$)"
+)  # "Token: " + token + "…"
 _LIKE_A_PASSWORD = re.compile(r"\d\d|\d\W|[A-Za-z]{5}\d")
 
 
@@ -106,7 +108,7 @@ def _value_after(text: str, at: int, end: int, known: Collection[str]) -> tuple[
 
 
 def _is_quoted_value(name: str, link: str, value: str, before: str) -> bool:
-    if _AFTER_A_STRING.match(value):
+    if _AFTER_A_STRING.match(value) or (link == "," and not before.endswith(("'", '"'))):
         return False
     if link in ("", ","):  # As in os.getenv("API_KEY", "…"), and not in a list of names.
         is_default = link and name.isupper() and before.endswith(('("', "('", '(\\"'))

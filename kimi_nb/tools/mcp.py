@@ -136,7 +136,7 @@ class McpServer:
 @asynccontextmanager
 async def _over_http(url: str, http: Any) -> AsyncIterator[Any]:
     """On our own client, so that proxies work as they do for Kimi."""
-    import mcp
+    import mcp.client.streamable_http
 
     connect = mcp.client.streamable_http.streamable_http_client
     async with http, connect(url, http_client=http) as streams:

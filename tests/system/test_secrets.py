@@ -185,6 +185,7 @@ A bearer of bad news. The key: practice.
 commit 9f8e7d6c5b4a32109f8e7d6c5b4a3210, id 123e4567-e89b-12d3-a456-426614174000
 sk-learn-is-a-library
 name,password,token
+join(pwd, "./data/set-1.csv")
 {"token":"internationalization","cite_key":"vaswani2017attention","a_key":"ORD2026100100001234"}
 分组密码：AES-128，国产密码：SM2/SM3/SM4；WRONG_PASSWORD = "wrong_password"
 {"password": r"^[A-Za-z0-9]{8,}$", "new_password": "required|min:8", "set_password": "/api/v1/pw"}
