@@ -8,7 +8,7 @@ from importlib import import_module
 from threading import Event, Thread
 from typing import TYPE_CHECKING
 
-from ..system.collector import collector_paused
+from ..system.collector import collector_paused, count_all_as_old
 from ..system.threads import has_threads
 
 if TYPE_CHECKING:
@@ -23,6 +23,7 @@ def import_front() -> "type[Front]":
 
     from .front import Front
 
+    count_all_as_old()
     return Front
 
 

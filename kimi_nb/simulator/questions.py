@@ -29,11 +29,10 @@ BY_NAME = {
     for city in CITIES
     for name in (city["name"], city["name"].replace("'", ""), city["name_zh"].removesuffix("市"))
 }
+_LATIN = "|".join(name for name in BY_NAME if name.islower())
+_CHINESE = "|".join(name for name in BY_NAME if not name.islower())
 # Only a name in Latin letters needs word boundaries.
-_KNOWN = re.compile(
-    "|".join(rf"(?<![a-z]){name}(?![a-z])" if name.islower() else name for name in BY_NAME),
-    re.IGNORECASE,
-)
+_KNOWN = re.compile(rf"(?<![a-z])(?:{_LATIN})(?![a-z])|{_CHINESE}", re.IGNORECASE)
 _PROPER = r"[A-ZÀ-Þ][\w'-]+(?: (?:de |la )?[A-ZÀ-Þ][\w'-]+)*"
 _NAMED = re.compile(
     rf"(?:\b(?i:in|for|at|about|and|or|compare)|,) ({_PROPER})|({_PROPER})(?:'s)? weather"

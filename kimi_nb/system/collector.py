@@ -15,3 +15,9 @@ def collector_paused() -> Iterator[None]:
     finally:
         if was_on:
             gc.enable()
+
+
+def count_all_as_old() -> None:
+    """After a large import. The next two collections would each go through all that it made."""
+    gc.freeze()
+    gc.unfreeze()
