@@ -6,6 +6,7 @@ from typing import Any
 from traitlets import Bool, CaselessStrEnum, Dict, Float, Int, TraitError, Unicode, validate
 from traitlets.config import Configurable
 
+from ..catalogue import LANGUAGES, tr
 from .errors import KimiError
 from .text import suggestion
 
@@ -65,6 +66,9 @@ class Settings(Configurable):
     name_results = Bool(
         True, help="Send each tool's name with its result. Some hosts need it; a few refuse it."
     ).tag(config=True)
+    language = CaselessStrEnum(
+        LANGUAGES, "en", help="Of errors, status, help and checks. A card follows its prompt."
+    ).tag(config=True)
     real_weather = Bool(False, help="Ask the real Open-Meteo even when offline.").tag(config=True)
     simulator_delay = Float(
         None,
@@ -102,7 +106,7 @@ class CheckedSettings(Settings):
 
     def __setattr__(self, name: str, value: object) -> None:
         if not name.startswith("_") and not hasattr(self, name):
-            raise KimiError(f"There is no setting {name}.{suggestion(name, NAMES)}")
+            raise KimiError(tr("There is no setting {name}.", name=name) + suggestion(name, NAMES))
         try:
             super().__setattr__(name, value)
         except TraitError as error:

@@ -3,6 +3,7 @@
 from collections import deque
 from typing import TYPE_CHECKING, Any, Protocol
 
+from .. import catalogue
 from ..core.settings import NAMES, CheckedSettings, Settings
 from ..system.default import Default
 from .endpoint import Endpoint
@@ -54,6 +55,7 @@ class Route:
 default_route = Default(Route())
 # While a Kimi runs its tools, this is its route, for tools that make requests of their own.
 tool_route: Default[Route | None] = Default(None)
+catalogue.follow(lambda: (tool_route.get() or default_route.get()).settings.language)
 
 
 class DefaultSettings:
