@@ -3,18 +3,27 @@
 import re
 
 from ..core.messages import Json, prompt_of, text_of
-from ..core.text import Say, as_object, brief, language_of
+from ..core.text import as_object, brief, language_of
 from ..tools import search
-from . import choosing
+from . import talk
+from .declining import declined
+from .outcomes import Outcome, outcomes_in
+from .planning.abilities import ability_of
+from .planning.plans import Call, Plan, Unclear
+from .planning.understanding import understand
 from .protocol import offered_functions
-from .questions import OTHER_DAY, understand
-from .reporting import Outcome, comparison, report
+from .reading.words import read
+from .reporting import report, weather_line
 from .scripts import Scripted, ToolCall, call
 
+MAX_PROMPT_CHARS = 500
 _REMEMBERED_MESSAGES = 100
-_READ_CHARS = 1000
+_ASKS_ONLY_BREVITY = re.compile(
+    r"(?i)(?:\W|answer|reply|be|keep|it|please|brief(?:ly)?|short|concise(?:ly)?|you are an?|helpful"
+    r"|assistant|请|简[短洁要]地?|回答)*"
+)
 
-Plan = tuple[str, str | list[ToolCall]]  # The reasoning; then the answer, or the calls.
+Thought = tuple[str, str | list[ToolCall]]  # The reasoning; then the answer, or the calls.
 
 
 def reply_to(request: Json, scripted: Scripted | None) -> Json:
@@ -24,10 +33,10 @@ def reply_to(request: Json, scripted: Scripted | None) -> Json:
         calls = [scripted] if isinstance(scripted, ToolCall) else scripted
         return _message("(Simulated) This reply follows a script.", calls)
     thinker = _Thinker(request)
-    thought, outcome = thinker.plan()
-    label = thinker.say("(Simulated) ", "（模拟）")
-    answer = label + outcome if isinstance(outcome, str) else outcome
-    return _message(label + thinker.at_effort(thought), answer)
+    reasoning, outcome = thinker.think()
+    label = thinker.say("(Simulated) ")
+    answer = label + thinker.with_caveats(outcome) if isinstance(outcome, str) else outcome
+    return _message(label + thinker.at_effort(reasoning), answer)
 
 
 def _message(reasoning: str, outcome: str | list[ToolCall]) -> Json:
@@ -40,178 +49,185 @@ def _message(reasoning: str, outcome: str | list[ToolCall]) -> Json:
     return _message(reasoning, "") | {"tool_calls": calls}
 
 
-def _outcomes(messages: list[Json]) -> list[Outcome]:
-    outcomes = []
-    functions: dict[str | None, Json] = {}
-    for message in messages:
-        functions |= {c["id"]: c["function"] for c in message.get("tool_calls") or []}
-        if function := functions.get(message.get("tool_call_id")):
-            arguments = as_object(function.get("arguments") or "")
-            outcomes.append(Outcome.of(function["name"], arguments, text_of(message)))
-    return outcomes
-
-
 class _Thinker:
     def __init__(self, request: Json) -> None:
         messages = request["messages"][-_REMEMBERED_MESSAGES:]
         asked_at = [i for i, message in enumerate(messages) if message["role"] == "user"]
-        self.prompts = [prompt_of(messages[i])[:_READ_CHARS] for i in asked_at]
-        self.question = understand(self.prompts)
-        self.say: Say = language_of(self.question.text)
+        prompts = [prompt_of(messages[i]).strip() for i in asked_at] or [""]
+        self.text = prompts[-1]
+        # What is too long to read leaves nothing to lean on.
+        self.prompts = [text if len(text) <= MAX_PROMPT_CHARS else "…" for text in prompts]
+        self.say = language_of(self.text)
         start = asked_at[-1] if asked_at else 0
-        self.earlier, self.outcomes = _outcomes(messages[:start]), _outcomes(messages[start:])
+        self.earlier, self.outcomes = outcomes_in(messages[:start]), outcomes_in(messages[start:])
+        self.thoughts = [text_of(message, "reasoning_content") for message in messages[start:]]
+        self.system = " ".join(text_of(m) for m in request["messages"] if m["role"] == "system")
         self.effort = request.get("reasoning_effort")
-        self.choice = request.get("tool_choice")
-        functions = offered_functions(request)
-        self.weather_tools = {f["name"] for f in functions if choosing.is_weather_tool(f)}
-        self.functions = [] if self.choice == "none" else functions
+        self.is_forced = request.get("tool_choice") == "required"
+        offered = offered_functions(request)
+        self.weather_tools = {f["name"] for f in offered if ability_of(f).is_weather}
+        callable_ = [] if request.get("tool_choice") == "none" else offered
+        self.functions = [function for function in callable_ if function["name"] != search.NAME]
+        self.can_search = len(callable_) > len(self.functions) and not self._of(search.NAME)
 
-    def at_effort(self, thought: str) -> str:
+    def _of(self, name: str) -> list[Outcome]:
+        return [outcome for outcome in self.outcomes if outcome.name == name]
+
+    def at_effort(self, reasoning: str) -> str:
         if self.effort == "low":
-            return re.split(r"(?<=\.) |(?<=。)", thought)[0]
+            return re.split(r"(?<=\.) |(?<=。)", reasoning)[0]
         if self.effort == "high":
-            return thought
-        return thought + self.say(
-            " One last check: I should state only what this conversation supports.",
-            "最后再检查一遍：只说对话里有依据的内容。",
+            return reasoning
+        return reasoning + self.say(
+            " One last check: I should state only what this conversation supports."
         )
 
-    def plan(self) -> Plan:
-        forced, say = self.choice == "required", self.say
-        if not forced and not self.outcomes:
-            if talk := self._small_talk():
-                return say(
-                    "This needs no tool. I can answer directly.", "这不需要工具。可以直接回答。"
-                ), talk
-            if self.question.about_weather and OTHER_DAY.search(self.question.text):
-                return self._beyond_me()
-        results = [outcome for outcome in self.outcomes if outcome.name != search.NAME]
-        if forced or not any(outcome.failure for outcome in results):
-            try:
-                if calls := self._next_calls(forced):
-                    return calls
-            except choosing.Unfillable as missing:
-                if not results:
-                    return self._ask_for(str(missing))
-        if results:
-            return (
-                say(
-                    "The results are in the conversation now. I will answer from them alone.",
-                    "工具的结果已经在对话里了。我只根据这些结果回答。",
-                ),
-                report(results, self.weather_tools, self.question.topic, say),
-            )
-        return self._without_tool() if self.question.about_weather else self._beyond_me()
+    def with_caveats(self, answer: str) -> str:
+        if any(self._forced_note() in thought for thought in self.thoughts):
+            answer += "\n\n" + self.say("I had to call a tool, so I made its arguments up.")
+        if len(self.system) > MAX_PROMPT_CHARS or not _ASKS_ONLY_BREVITY.fullmatch(self.system):
+            answer += "\n\n" + self.say("As a simulator, I did not follow the system message.")
+        return answer
 
-    def _next_calls(self, forced: bool) -> Plan | None:
-        question, say = self.question, self.say
-        used = {outcome.name for outcome in self.outcomes}
-        wanted = choosing.wanted(question, self.functions)
-        unused = [function for function in wanted if function["name"] not in used]
-        if not wanted and search.NAME in {f["name"] for f in self.functions} - used:
-            return (
-                say(
-                    "None of my tools fits. I will search for one.",
-                    "手头的工具都不合适。我先搜索一下。",
-                ),
-                [call(search.NAME, query=brief(choosing.search_query(question), 200))],
+    def think(self) -> Thought:
+        say = self.say
+        results = [outcome for outcome in self.outcomes if outcome.name != search.NAME]
+        plan, unclear, chat = None, None, talk.recollection(self.prompts, say)
+        try:
+            if not chat:
+                plan = understand(self.prompts, [ability_of(each) for each in self.functions])
+            if not (plan or chat):
+                names = [function["name"] for function in self.functions]
+                chat = talk.small_talk(self.prompts, names, say)
+        except Unclear as error:
+            unclear = error
+        if not (plan or chat) and (unclear is None or unclear.reason == "words"):
+            chat = talk.quotation(self.prompts, say)
+        if plan and not any(outcome.failure for outcome in results):
+            if calls := self._next_calls(plan):
+                return self._calling(calls), calls
+        if not (plan or chat or results) and self.can_search:
+            query = brief(_search_query(self.prompts[-1]), 200)
+            return say("None of my tools fits. I will search for one."), [
+                call(search.NAME, query=query)
+            ]
+        if self.is_forced:
+            return self._forced(plan)
+        if results or plan:
+            reasoning = say(
+                "The results are in the conversation now. I will answer from them alone."
             )
-        function = next(iter(unused or (wanted + self.functions if forced else [])), None)
-        if function is None:
-            return None
-        forecasts = [o for o in self.outcomes or self.earlier[-1:] if o.name in self.weather_tools]
-        known = " ".join(f"{outcome.where}: {outcome.details(say)}" for outcome in forecasts)
-        name = function["name"]
-        calls = [call(name, **a) for a in choosing.arguments_for(function, question, known, forced)]
-        if not unused:
-            thought = say(
-                f"I must call a tool. I will use {name}.", f"我必须调用工具。那就用 {name}。"
+            return reasoning, self._report(plan or Plan([]), results)
+        if chat:
+            return say("This needs no tool. I can answer directly."), chat
+        return self._declining(unclear or Unclear("words", self.text))
+
+    def _recalled(self, plan: Plan) -> list[Outcome]:
+        found = (self._earlier_result(planned) for planned in plan.calls)
+        return [outcome for outcome in found if outcome]
+
+    def _earlier_result(self, planned: Call) -> Outcome | None:
+        for outcome in reversed(self.earlier if planned.is_recalled else []):
+            if (outcome.name, outcome.arguments) == (planned.name, planned.arguments):
+                return None if outcome.failure else outcome
+        return None
+
+    def _forecasts(self, plan: Plan) -> list[Outcome]:
+        known = [*self._recalled(plan), *self.outcomes]
+        return [outcome for outcome in known if outcome.name in self.weather_tools]
+
+    def _next_calls(self, plan: Plan) -> list[ToolCall]:
+        """All that wait for no other, and after their results the rest."""
+        left = [c for c in plan.calls if not self._of(c.name) and not self._earlier_result(c)]
+        if ready := [planned for planned in left if not planned.waits]:
+            return [call(planned.name, **planned.arguments) for planned in ready]
+        calls = []
+        for planned in left:
+            if planned.forecast_as:
+                lines = [weather_line(each, False, self.say) for each in self._forecasts(plan)]
+                filled = [{planned.forecast_as: " ".join(lines)}]
+            else:
+                filled = [{planned.temperature_as: value} for value in self._temperatures(plan)]
+            calls += [call(planned.name, **planned.arguments | each) for each in filled]
+        return calls
+
+    def _temperatures(self, plan: Plan) -> list[float]:
+        """In Celsius, and none unless every forecast says that it is."""
+        values = []
+        for forecast in self._forecasts(plan):
+            ends = {"low": forecast.low, "high": forecast.high}
+            asked = [ends[end] for end in ends if end in plan.aspects]
+            keys = asked or [key for key in ends.values() if key] or [forecast.temperature]
+            if not all(key and forecast.is_celsius(key) for key in keys):
+                return []
+            values += [forecast.facts[key] for key in keys]
+        return list(dict.fromkeys(values))
+
+    def _report(self, plan: Plan, results: list[Outcome]) -> str:
+        answer = report([*self._recalled(plan), *results], self.weather_tools, plan, self.say)
+        has_failed = any(outcome.failure for outcome in results)
+        if not has_failed and any(c.temperature_as and not self._of(c.name) for c in plan.calls):
+            answer += "\n\n" + self.say(
+                "The result does not say a temperature in Celsius, under a key such as `high_c`, "
+                "so I converted none."
             )
-        elif name in self.weather_tools and question.cities:
-            places = say(" and ", "和").join(question.cities)
-            thought = say(
-                f"The user wants the weather in {places}. I cannot know that from memory, "
-                f"but {name} can look it up.",
-                f"用户想知道{places}的天气。我凭记忆无法知道，但 {name} 可以查到。",
+        return answer
+
+    def _calling(self, calls: list[ToolCall]) -> str:
+        say, name = self.say, calls[0].name
+        planned = [Outcome.of(each.name, as_object(each.arguments), "") for each in calls]
+        places = dict.fromkeys(each.where for each in planned if each.name == name)
+        if name in self.weather_tools and all(places):
+            reasoning = say(
+                "The user wants the weather in {places}. I cannot know that from memory, "
+                "but {name} can look it up.",
+                places=("和" if say.language == "zh" else " and ").join(places),
+                name=name,
             )
         else:
-            thought = say(
-                f"{name} fits this request. I will call it.", f"{name} 适合这个请求。我来调用它。"
-            )
+            reasoning = say("{name} fits this request. I will call it.", name=name)
         if len(calls) > 1:
-            thought += say(
-                " The calls are independent, so I make them together.",
-                "这些调用互不依赖，可以一起发出。",
+            reasoning += say(" The calls are independent, so I make them together.")
+        return reasoning
+
+    def _forced_note(self) -> str:
+        return self.say("I must call a tool, and the prompt gives me no arguments for one.")
+
+    def _forced(self, plan: Plan | None) -> Thought:
+        if plan and not plan.calls[0].waits:
+            calls = [call(plan.calls[0].name, **plan.calls[0].arguments)]
+            return self._calling(calls), calls
+        function = self.functions[0] if self.functions else None
+        if function is None:
+            return self._forced_note(), [call(search.NAME, query=brief(self.text, 200))]
+        parameters = ability_of(function).parameters
+        made_up = {each.name: each.example for each in parameters if each.is_required}
+        return self._forced_note(), [call(function["name"], **made_up)]
+
+    def _declining(self, unclear: Unclear) -> Thought:
+        say = self.say
+        if len(self.text) > MAX_PROMPT_CHARS:
+            answer = say(
+                "I could not follow that: as a simulator, I read at most {limit} characters.",
+                limit=MAX_PROMPT_CHARS,
             )
-        return thought, calls
-
-    def _small_talk(self) -> str:
-        text, say = self.question.text.strip(), self.say
-        introductions = re.findall(
-            r"(?i:my name is|call me) (\w+)|我叫(?!什么)(\w+)", "\n".join(self.prompts)
-        )
-        name = "".join(introductions[-1]) if introductions else ""
-        if re.search(r"(?i)what(?:'s| is) my name|who am i|我叫什么|我的名字是什么", text):
-            if name:
-                return say(f"Your name is {name}.", f"你叫{name}。")
-            return say("You have not told me your name.", "你还没有告诉我你的名字。")
-        if re.search(r"(?i)what did i (?:just )?(?:ask|say)|which city did|我刚才(?:问|说)", text):
-            if len(self.prompts) > 1:
-                return say("You said: “{}”", "你刚才说：“{}”").format(brief(self.prompts[-2], 200))
-            return say("This is the first message I can see.", "这是我能看到的第一条消息。")
-        if not self.question.names_city and (verdict := comparison(self.earlier, text, say)):
-            return verdict
-        if self.question.about_weather or choosing.wanted(self.question, self.functions):
-            return ""
-        if name and re.search("(?i)my name is|call me|我叫", text):
-            return say(f"Nice to meet you, {name}!", f"很高兴认识你，{name}！")
-        if re.fullmatch(r"(?i)(?:thanks?|thank you|谢谢|多谢).{0,12}", text):
-            return say("You're welcome!", "不客气！")
-        greeting = r"(?:hi|hello|hey|good \w+)\b.{0,8}|[你您早]上?好.{0,4}|嗨\W*"
-        if re.fullmatch(f"(?i){greeting}|.{{0,8}}(?:(?:who|how) are you|你是谁).{{0,8}}", text):
-            return say(
-                "Hello! I am a simulator that stands in for Kimi. Ask me about the weather.",
-                "你好！我是代替 Kimi 的模拟器。可以问我天气。",
-            )
-        return ""
-
-    def _ask_for(self, parameter: str) -> Plan:
-        return (
-            self.say(
-                "A required argument is missing. I should ask.", "缺少必填参数。我应该先问清楚。"
-            ),
-            self.say(
-                f"Which `{parameter}` do you mean? I am a simulator: say it plainly, or in quotes.",
-                f"`{parameter}` 应该填什么？我是模拟器，请直接写出来，或者加上引号。",
-            ),
-        )
-
-    def _without_tool(self) -> Plan:
-        return (
-            self.say(
+        elif unclear.reason == "no weather tool":
+            reasoning = say(
                 "The user asks about the weather. My knowledge stops at my training, and I have "
-                "no tool to look it up. Guessing would mislead.",
-                "用户在问天气。我的知识停留在训练的时候，也没有可以查询的工具。乱猜会误导用户。",
-            ),
-            self.say(
-                "I can't know that: I have no live data, and no weather tool to call.",
-                "我无法知道：我没有实时数据，也没有可以调用的天气工具。",
-            ),
-        )
+                "no tool to look it up. Guessing would mislead."
+            )
+            return reasoning, say(
+                "I can't know that: I have no live data, and no weather tool to call."
+            )
+        else:
+            answer = declined(unclear, self.text, self.functions, say)
+        return say("I did not understand all of this. I should say so, and not guess."), answer
 
-    def _beyond_me(self) -> Plan:
-        return (
-            self.say(
-                "My rules do not cover this. I should say so.",
-                "我的规则处理不了这个问题。应该如实说明。",
-            ),
-            self.say(
-                "I am a rule-based simulator, not Kimi. I understand greetings, today's and "
-                "tomorrow's weather, and plain requests for your tools. For anything else, run "
-                "`kimi_nb.login()`, or set `MOONSHOT_API_KEY` and run `kimi_nb.live()`.",
-                "我是基于规则的模拟器，不是 Kimi。我只懂问候、今明两天的天气，"
-                "以及对工具的简单请求。"
-                "其他问题请运行 `kimi_nb.login()`，"
-                "或者设置 `MOONSHOT_API_KEY` 后运行 `kimi_nb.live()`。",
-            ),
-        )
+
+def _search_query(text: str) -> str:
+    """With the English for what Chinese words are about, since most tools are named in English."""
+    words = read(text)
+    tables = ("thing", "unit", "action")
+    topics = [word.sense(table) for word in words if word.is_chinese for table in tables]
+    weather = ["weather 天气"] if any(word.has("weather") for word in words) else []
+    return " ".join([text, *dict.fromkeys(filter(None, topics)), *weather])

@@ -1,137 +1,132 @@
-"""Turning the tool results that were really given into an answer."""
+"""Turning the results that were really given into an answer that says no more than they do."""
 
+import json
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
+from collections import Counter
 
-from ..core.text import Say, as_object, brief
-from .choosing import NUMBER
+from ..catalogue import Speaker
+from ..core.text import brief
+from .outcomes import Outcome
+from .planning.plans import Plan
 
-_PREFACE = re.compile(
-    r"The (?:user changed the arguments to (.*)\. With those|tool did not run.*):\n"
-)
-_FAILURE = re.compile(r"(?i)\W*(?:error|not run|interrupted|the user denied|denied|错误|出错)")
-_RAIN = re.compile(r"(?i)rain|precip|shower|drizzle|storm|雨|降水")
-_DRY = re.compile(
-    r"(?i)no rain|not rain|sunny|clear|cloudy|overcast|\bdry|[无没]有?雨|不下雨|晴|多云|阴"
-)
 _LABELS = re.compile(r"(?i)place|city|location|name|country|day|date|source|sample|城市|地点|日期")
+_TEMPERATURES = {"temperature", "warm", "cold", "high", "low"}
 
 
-@dataclass
-class Outcome:
-    """One call and its result."""
-
-    name: str
-    arguments: dict[str, Any]
-    result: str
-    facts: dict[str, Any]
-
-    @classmethod
-    def of(cls, name: str, arguments: dict[str, Any], result: str) -> "Outcome":
-        if preface := _PREFACE.match(result):
-            result = result[preface.end() :]
-            arguments = as_object(preface[1]) if preface[1] else arguments
-        return cls(name, arguments, result, dict(_leaves(as_object(result))))
-
-    @property
-    def failure(self) -> str:
-        if error := self.facts.get("error"):
-            return str(self.facts.get("reason", error))
-        return self.result if _FAILURE.match(self.result) else ""
-
-    def _fact(self, pattern: str) -> str | None:
-        numeric = (key for key, value in self.facts.items() if isinstance(value, int | float))
-        return next((key for key in numeric if re.search(pattern, key, re.IGNORECASE)), None)
-
-    @property
-    def where(self) -> str:
-        named = [self.facts.get("place"), self.facts.get("city"), *self.arguments.values()]
-        place = next((name for name in named if isinstance(name, str)), None)
-        return place.split(",")[0] if place else ", ".join(map(str, self.arguments.values()))
-
-    @property
-    def warmth(self) -> float | None:
-        key = self._fact("high|max.*temp|temp.*max|^max|最高") or self._fact("temp|气温|温度")
-        return self.facts[key] if key else None
-
-    @property
-    def rainy(self) -> bool | None:
-        if key := self._fact(_RAIN.pattern):
-            value = self.facts[key]
-            if isinstance(value, bool) or re.search("mm|sum", key):
-                return bool(value)
-            return bool((value * 100 if 0 < value < 1 else value) >= 50)
-        text = " ".join(map(str, self.facts.values())) or self.result
-        if (percent := re.search(rf"({NUMBER.pattern})\s*%", text)) and _RAIN.search(self.result):
-            return float(percent[1]) >= 50
-        if re.search(r"(?i)no rain|not rain|[无没]有?雨|不下雨", text):
-            return False
-        return True if _RAIN.search(text) else False if _DRY.search(text) else None
-
-    def details(self, say: Say) -> str:
-        facts = {k: v for k, v in self.facts.items() if not _LABELS.fullmatch(k) and v is not None}
-        low, high = self._fact("^low|^min|_min|最低"), self._fact("^high|^max|temp.*max|最高")
-        chance = self._fact("(?:rain|precip).*(?:chance|prob)|chance.*rain|概率")
-        parts = [
-            str(facts.pop(key)) for key in ("conditions", "condition", "weather") if key in facts
-        ]
-        if low and high and low != high and not low.endswith("_f"):
-            parts.append(f"{facts.pop(low)}{say(' to ', '～')}{facts.pop(high)} °C")
-        if chance in facts:
-            value = facts.pop(chance)
-            percent = f"{value * 100 if 0 < value < 1 else value:g}%"
-            parts.append(say(f"{percent} chance of rain", f"降雨概率 {percent}"))
-        parts += [f"{key.replace('_', ' ')} {value}" for key, value in facts.items()]
-        return brief(say(", ", "，").join(parts) or self.result, 400).rstrip(".。")
-
-
-def _leaves(value: dict[str, Any]) -> Iterator[tuple[str, Any]]:
-    for key, item in value.items():
-        yield from _leaves(item) if isinstance(item, dict) else [(key, item)]
-
-
-def weather_line(outcome: Outcome, umbrella: bool, say: Say) -> str:
-    day = outcome.facts.get("day") or outcome.arguments.get("day")
-    when = {"today": say(" today", "今天"), "tomorrow": say(" tomorrow", "明天")}.get(str(day), "")
-    line = f"{outcome.where}{when}{say(': ', '：')}{outcome.details(say)}{say('.', '。')}"
-    if not umbrella or outcome.rainy is None:
-        return line
-    if outcome.rainy:
-        return line + say(" **Take an umbrella.**", "**要带伞。**")
-    return line + say(" **No umbrella needed.**", "**不用带伞。**")
-
-
-def report(outcomes: list[Outcome], weather_tools: set[str], topic: str, say: Say) -> str:
-    umbrella = bool(re.search("(?i)umbrella|rain|伞|雨", topic))
+def report(outcomes: list[Outcome], weather_tools: set[str], plan: Plan, say: Speaker) -> str:
+    calls = Counter(outcome.name for outcome in outcomes)
+    forecasts = [each for each in outcomes if each.name in weather_tools and not each.failure]
     lines = []
     for outcome in outcomes:
-        name = f"`{outcome.name}`"
+        name = _signature(outcome) if calls[outcome.name] > 1 else outcome.name
         if failure := brief(outcome.failure, 300):
-            lines.append(
-                say(f"{name} gave me nothing to go on: ", f"{name} 没有给出结果：") + failure
-            )
-        elif outcome.name in weather_tools:
-            lines.append(weather_line(outcome, umbrella, say))
+            lines.append(say("`{name}` gave me nothing to go on: {why}", name=name, why=failure))
+        elif outcome in forecasts:
+            lines.append(weather_line(outcome, "rain" in plan.aspects, say))
         else:
-            lines.append(say(f"{name} returned: ", f"{name} 返回：") + brief(outcome.result, 400))
-    listed = "\n- ".join([say("Here is what I found:\n", "结果如下：\n"), *lines])
-    answer = lines[0] if len(lines) == 1 else listed
-    return "\n\n".join(filter(None, [answer, comparison(outcomes, topic, say)]))
+            lines.append(
+                say("`{name}` returned: {text}", name=name, text=brief(outcome.result, 400))
+            )
+    listed = "\n- ".join([say("Here is what I found:") + "\n", *lines])
+    is_whole = len(forecasts) == sum(calls[name] for name in weather_tools)
+    paragraphs = [
+        lines[0] if len(lines) == 1 else listed,
+        *(_comparisons(forecasts, plan, say) if plan.compares and is_whole else []),
+        *(_limits(forecasts, plan, say) if forecasts else []),
+    ]
+    if plan.passed_over:
+        paragraphs.append(say("I passed over these words: {words}.", words=plan.passed_over))
+    return "\n\n".join(paragraphs)
 
 
-def comparison(outcomes: list[Outcome], topic: str, say: Say) -> str:
-    warmths = {o.where: o.warmth for o in outcomes if o.warmth is not None}
-    asked = re.search(
-        "(?i)(warm|hott)e[rs]|(cold|cool)e[rs]|(?:哪|更).*?(?:([热暖])|[冷凉])", topic
-    )
-    if len(warmths) < 2 or not asked:
-        return ""
-    warm = asked[1] or asked[3]
-    place = (max if warm else min)(warmths, key=warmths.__getitem__)
-    if list(warmths.values()).count(warmths[place]) > 1:
-        return say("It is a tie.", "不相上下。")
-    if warm:
-        return say(f"**{place}** is warmer.", f"**{place}**更暖和。")
-    return say(f"**{place}** is cooler.", f"**{place}**更凉快。")
+def _signature(outcome: Outcome) -> str:
+    given = [f"{k}={json.dumps(v, ensure_ascii=False)}" for k, v in outcome.arguments.items()]
+    return f"{outcome.name}({brief(', '.join(given), 80)})".replace("`", "'")
+
+
+def _day(outcome: Outcome) -> str:
+    return str(outcome.facts.get("day") or outcome.arguments.get("day") or "")
+
+
+def _occasion(outcome: Outcome, say: Speaker) -> str:
+    if _day(outcome) in ("today", "今天"):
+        return say("{place} today", place=outcome.where)
+    if _day(outcome) in ("tomorrow", "明天"):
+        return say("{place} tomorrow", place=outcome.where)
+    return f"{outcome.where} {_day(outcome)}".strip()
+
+
+def weather_line(outcome: Outcome, umbrella: bool, say: Speaker) -> str:
+    occasion, details = _occasion(outcome, say), _details(outcome, say)
+    if not umbrella or outcome.rainy is None:
+        return say("{place}: {details}.", place=occasion, details=details)
+    if outcome.rainy:
+        return say("{place}: {details}. **Take an umbrella.**", place=occasion, details=details)
+    return say("{place}: {details}. **No umbrella needed.**", place=occasion, details=details)
+
+
+def _details(outcome: Outcome, say: Speaker) -> str:
+    facts = {k: v for k, v in outcome.facts.items() if not _LABELS.fullmatch(k) and v is not None}
+    parts = [str(facts.pop(key)) for key in ("conditions", "condition", "weather") if key in facts]
+    low, high = outcome.low, outcome.high
+    if low and high and low != high and outcome.is_celsius(low) and outcome.is_celsius(high):
+        parts.append(say("{low} to {high} °C", low=facts.pop(low), high=facts.pop(high)))
+    if outcome.chance in facts and outcome.percent is not None:
+        del facts[outcome.chance]
+        parts.append(say("{percent:g}% chance of rain", percent=outcome.percent))
+    parts += [f"{key.replace('_', ' ')} {value}" for key, value in facts.items()]
+    comma = "，" if say.language == "zh" else ", "
+    return brief(comma.join(parts) or outcome.result, 400).rstrip(".。")
+
+
+def _comparisons(forecasts: list[Outcome], plan: Plan, say: Speaker) -> list[str]:
+    """Each is true by the results, whichever way round the question was put."""
+    if len(forecasts) < 2:
+        return []
+    names = [_occasion(forecast, say) for forecast in forecasts]
+    found = []
+    if plan.aspects & _TEMPERATURES:
+        by_low = "low" in plan.aspects and "high" not in plan.aspects
+        keys = [each.low if by_low else each.high or each.temperature for each in forecasts]
+        if all(keys) and len(set(keys)) == 1:
+            values = [each.facts[keys[0]] for each in forecasts]
+            is_cold = "cold" in plan.aspects or (by_low and "warm" not in plan.aspects)
+            best = (min if is_cold else max)(values)
+            place, key = names[values.index(best)], keys[0]
+            if values.count(best) > 1:
+                found.append(say("By `{key}`, it is a tie.", key=key))
+            elif is_cold:
+                found.append(say("By `{key}`, **{place}** is cooler.", key=key, place=place))
+            else:
+                found.append(say("By `{key}`, **{place}** is warmer.", key=key, place=place))
+    chances = [each.percent for each in forecasts if each.percent is not None]
+    if "rain" in plan.aspects and len(chances) == len(forecasts):
+        if min(chances) == max(chances):
+            found.append(say("The chance of rain is the same."))
+        else:
+            most, least = (
+                ", ".join(name for name, own in zip(names, chances, strict=True) if own == chance)
+                for chance in (max(chances), min(chances))
+            )
+            found.append(
+                say("Most likely to rain: **{most}**. Least: **{least}**.", most=most, least=least)
+            )
+    return found
+
+
+def _limits(forecasts: list[Outcome], plan: Plan, say: Speaker) -> list[str]:
+    def lacks(aspect: str) -> bool:
+        return not all(forecast.tells(aspect) for forecast in forecasts)
+
+    limits = []
+    if plan.aspects & _TEMPERATURES and lacks("temperature"):
+        limits.append(say("The result does not say how warm it is, so I cannot tell you."))
+    if "rain" in plan.aspects and lacks("rain"):
+        limits.append(say("The result does not say whether it rains, so I cannot tell you."))
+    if "sky" in plan.aspects and lacks("sky"):
+        limits.append(say("The result does not say what the sky is like, so I cannot tell you."))
+    if plan.asks_hours:
+        limits.append(say("I asked the tool about the whole day, not about a part of it."))
+    if plan.is_day_unsure and not all(map(_day, forecasts)):
+        limits.append(say("Neither the tool's description nor its result says which day this is."))
+    return limits

@@ -1,0 +1,138 @@
+"""Giving a prompt's numbers to a tool's parameters, where each has only one place to go."""
+
+from decimal import Decimal
+
+from ..reading.clauses import Prompt
+from ..reading.quantities import RANGES
+from ..reading.words import Word
+from .abilities import Ability, Parameter
+from .plans import Unclear
+
+_TEMPERATURES = ("celsius", "fahrenheit")
+_COUNTS = ("n", "count", "num", "number", "times", "quantity", "qty")
+
+
+def numbers_for(
+    prompt: Prompt, ability: Ability, known: set[str], takes_bare: bool
+) -> dict[str, list[Word]]:
+    """By parameter. `known` are those that a follow-up need not give again."""
+    parameters = ability.taking("number", "numbers")
+    given: dict[str, list[Word]] = {}
+    for words in (prompt.asked, prompt.told):
+        open_ = [parameter for parameter in parameters if parameter.name not in given]
+        left = []
+        for number in (word for word in words if word.has("number")):
+            fitting = [each for each in open_ if _is_marked_for(prompt, number, each, ability)]
+            if len(fitting) == 1:
+                given.setdefault(fitting[0].name, []).append(number)
+            elif fitting or (takes_bare and _is_bare(prompt, number, ability)):
+                left.append(number)
+        marked = given.get(open_[0].name, []) if len(open_) == 1 else []
+        together = sorted([*marked, *left], key=lambda word: word.start)
+        if marked and _is_a_list(prompt, together):
+            given[open_[0].name] = together
+        open_ = [parameter for parameter in open_ if parameter.name not in given]
+        is_story = words is not prompt.asked and any(map(prompt.told.__contains__, left))
+        given |= _by_elimination(prompt, ability, left, open_, known, is_story)
+    return given
+
+
+def _is_marked_for(prompt: Prompt, number: Word, parameter: Parameter, ability: Ability) -> bool:
+    unit = number.sense("in")
+    if parameter.unit and unit:
+        return unit == parameter.unit or (unit == "degree" and parameter.unit in _TEMPERATURES)
+    if unit == "percent":
+        return parameter.has("thing.tip", "thing.discount", "thing.exchange")
+    if unit:
+        return False
+    labels = [prompt.beside(number, -1), prompt.beside(number, 1)]
+    if labels[0].has("glue") or labels[0].text in ":：":
+        labels[0] = prompt.beside(number, -2)
+    is_between = prompt.beside(number, 2).has("number")  # Then the word is the next one's label.
+    own = parameter.keys - (ability.title[0].keys if len(ability.title) > 1 else frozenset())
+    return any(label.keys & own for label in labels[: 2 - is_between])
+
+
+def _is_bare(prompt: Prompt, number: Word, ability: Ability) -> bool:
+    """Nothing says that it counts something else, as in "roll 2 dice"."""
+    unit, after = number.sense("in"), prompt.beside(number, 1)
+    parameters = ability.taking("number", "numbers")
+    if unit:
+        takes_unit = any(not parameter.unit for parameter in parameters)
+        is_own = f"unit.{unit}" in ability.keys or ability.taking("measure") or unit.isupper()
+        return takes_unit and bool(is_own)
+    if after.has("glue", "break", "operator", "talk", "unit", "thing.convert", "refers"):
+        return True
+    is_count = any(len(each.name) == 1 or each.name.split("_")[0] in _COUNTS for each in parameters)
+    counts_things = not after.tags and bool(ability.taking("text", "name"))  # Add 6 bananas.
+    return is_count and (counts_things or bool(after.keys & ability.keys))
+
+
+def _by_elimination(
+    prompt: Prompt,
+    ability: Ability,
+    numbers: list[Word],
+    parameters: list[Parameter],
+    known: set[str],
+    is_story: bool,
+) -> dict[str, list[Word]]:
+    if len(ability.taking("number", "numbers")) > 1:
+        # A bare number does not say which of several values it replaces.
+        unknown = [each for each in parameters if each.name not in known]
+        parameters = parameters if len(numbers) > 1 else unknown
+    if len(parameters) > 1:
+        needed = [each for each in parameters if each.is_required and each.name not in known]
+        parameters = needed if len(needed) == len(numbers) else parameters
+    if not numbers or not parameters:
+        return {}
+    if len(parameters) == 1:
+        is_sure = len(numbers) == 1 or _is_a_list(prompt, numbers)
+        is_guess = is_story and not (parameters[0].is_required and is_sure)
+        return {} if is_guess or not is_sure else {parameters[0].name: numbers}
+    if len(numbers) != len(parameters):
+        return {}
+    ordered = _in_order(prompt, ability, numbers, parameters)
+    return {each.name: [number] for each, number in zip(parameters, ordered, strict=True)}
+
+
+def _is_a_list(prompt: Prompt, numbers: list[Word]) -> bool:
+    between = [w for w in prompt.words if numbers[0].start < w.start < numbers[-1].start]
+    links = [word for word in between if word not in numbers]
+    has_signs = any(word.text == "/" for word in links)
+    is_parted = len(links) >= len(numbers) - 1
+    return (
+        is_parted
+        and not has_signs
+        and all(w.has("glue.link", "break") or w.text in RANGES for w in links)
+    )
+
+
+def _in_order(
+    prompt: Prompt, ability: Ability, numbers: list[Word], parameters: list[Parameter]
+) -> list[Word]:
+    first, last = parameters[0], parameters[-1]
+    between = [w for w in prompt.words if numbers[0].start < w.start < numbers[-1].start]
+    is_symmetric = any(word.has("operator.add", "operator.multiply") for word in ability.title)
+    if is_symmetric or (first.has("thing.length", "thing.width") and last.has("thing.width")):
+        return numbers
+    if first.has("parameter.least") and last.has("parameter.most"):
+        return sorted(numbers, key=lambda word: word.number or 0)
+    if len(numbers) == 2 and any(word.has("operator") for word in prompt.words):
+        if any(word.has("operator") or word.text == "by" for word in between):
+            return numbers
+        if prompt.has("operator.subtract") and [word.text for word in between] == ["from"]:
+            return numbers[::-1]
+    if len(numbers) == 2 and last.unit == "people" and between[-1:]:
+        if between[-1].text in ("between", "among", "by"):
+            return numbers
+    raise Unclear("several", *numbers)
+
+
+def value_of(number: Word, parameter: Parameter) -> int | float:
+    value = number.number or Decimal()
+    is_whole = value == value.to_integral_value()
+    # A height of 1.75 is not in centimetres, whatever the tool takes.
+    could_be_metres = parameter.unit == "cm" and not number.has("in") and 0 < value < 3
+    if could_be_metres or (parameter.type == "integer" and not is_whole):
+        raise Unclear("words", number)
+    return int(value) if is_whole else float(value)

@@ -1,0 +1,134 @@
+"""Which tools a prompt calls for."""
+
+from ..reading.clauses import Prompt
+from ..reading.words import Word
+from .abilities import Ability
+from .plans import Unclear
+
+_WEAK_ACTIONS = ("action.send",)  # A recipient says as much.
+
+
+def keys_of(word: Word) -> frozenset[str]:
+    return word.keys | word.tags
+
+
+def is_weather_word(word: Word) -> bool:
+    return word.has("weather") and not word.has("spot")
+
+
+def _asks_weather_by_implication(prompt: Prompt, abilities: list[Ability]) -> bool:
+    """A place with a day, or with a temperature, and nothing else that it could be about."""
+    rivals = [each for each in abilities if each.taking("place") and each.taking("day")]
+    is_alone = bool(weather_tools(abilities)) and all(each.is_weather for each in rivals)
+    has_more = prompt.has("in.degree", "in.celsius") or any(
+        w.has("day") for w in prompt.asked or prompt.told
+    )
+    return is_alone and prompt.has("spot") and has_more
+
+
+def called_for(prompt: Prompt, abilities: list[Ability], may_follow: bool) -> list[Ability]:
+    """By the words of the question, or if those call for nothing, by those of the story too."""
+    for words in (prompt.asked, prompt.words):
+        others = _others(prompt, words, [each for each in abilities if not each.is_weather])
+        left = [word for word in words if not _is_cue_of_any(word, others)]
+        if any(each.target for each in others) and prompt.has("number"):
+            # Beside a number of its own, "temperature" asks for no forecast.
+            left = left if any(word.has("spot") for word in words) else []
+        if others:  # "Wear a mask" is not about clothes.
+            left = [word for word in left if not word.has("glue")]
+        if any(map(is_weather_word, left)):
+            wanted = [each for each in abilities if prompt.has(f"unit.{each.target}")]
+            converters = [
+                each for each in wanted if each.source == "celsius" and each not in others
+            ]
+            return [_weather_tool(prompt, abilities), *others, *converters[:1]]
+        if others:
+            measured = [each for each in abilities if _is_also_meant(prompt, each, others)]
+            return others + measured
+    if not may_follow and _asks_weather_by_implication(prompt, abilities):
+        return [_weather_tool(prompt, abilities)]
+    timetables = [each for each in abilities if each.taking("weekday")]
+    is_implied = len(timetables) == 1 and prompt.has("weekday") and not prompt.has("spot")
+    return timetables if is_implied and not may_follow else []
+
+
+def _is_also_meant(prompt: Prompt, ability: Ability, chosen: list[Ability]) -> bool:
+    """ "Both in miles and such" of a story with two measures."""
+    is_open = bool(ability.target) and all(each.target and each != ability for each in chosen)
+    is_other = ability.source not in [each.source for each in chosen]
+    return is_open and is_other and prompt.has("refers.each") and prompt.has(f"in.{ability.source}")
+
+
+def _is_cue_of_any(word: Word, abilities: list[Ability]) -> bool:
+    return any(keys_of(word) & ability.cues for ability in abilities if not ability.target)
+
+
+def weather_tools(abilities: list[Ability]) -> list[Ability]:
+    return [ability for ability in abilities if ability.is_weather]
+
+
+def _weather_tool(prompt: Prompt, abilities: list[Ability]) -> Ability:
+    def fit(ability: Ability) -> tuple[bool, int]:
+        days = {word.sense("day") for word in prompt.asked if word.has("day")}
+        offers_day = bool(ability.taking("day")) or days <= ability.days
+        return offers_day, sum(bool(w.keys & t.keys) for w in prompt.asked for t in ability.title)
+
+    if not weather_tools(abilities):
+        raise Unclear("no weather tool")
+    return max(weather_tools(abilities), key=fit)
+
+
+def _others(prompt: Prompt, words: list[Word], abilities: list[Ability]) -> list[Ability]:
+    chosen: list[Ability] = []
+    left = [word for word in words if not word.has("glue", "break")]
+    candidates = [ability for ability in abilities if _is_called_for(prompt, ability)]
+    while candidates:
+        scores = [_score(prompt, left, ability) for ability in candidates]
+        best = [
+            each for each, score in zip(candidates, scores, strict=True) if score == max(scores)
+        ]
+        if not max(scores)[0]:
+            break
+        rivals = [each for each in best if _matches(left, each) == _matches(left, best[0])]
+        if len(rivals) > 1:
+            raise Unclear("several", *(each.name for each in rivals[:3]))
+        chosen.append(best[0])
+        candidates.remove(best[0])
+        left = [word for word in left if word not in _matches(left, best[0])]
+        if best[0].taking("number") and not best[0].target:  # Its numbers call for no converter.
+            left = [word for word in left if not word.has("number")]
+    return sorted(chosen, key=lambda ability: _matches(words, ability)[0].start)
+
+
+def _matches(words: list[Word], ability: Ability) -> list[Word]:
+    cues = ability.cues
+    if ability.target:
+        cues = frozenset({f"unit.{ability.target}", f"in.{ability.source}"})
+    addressed = ("address",) if ability.taking("recipient") else ()
+    return [word for word in words if keys_of(word) & cues or word.has(*addressed)]
+
+
+def _score(prompt: Prompt, words: list[Word], ability: Ability) -> tuple[int, int, bool]:
+    overall = len(_matches(prompt.words, ability))
+    return len(_matches(words, ability)), overall, _is_named(prompt, ability)
+
+
+def _is_named(prompt: Prompt, ability: Ability) -> bool:
+    said = frozenset().union(*(word.keys for word in prompt.words))
+    return bool(ability.title) and all(word.keys & said for word in ability.title)
+
+
+def _is_called_for(prompt: Prompt, ability: Ability) -> bool:
+    matches = _matches(prompt.words, ability)
+    if ability.target:
+        return bool(matches)
+    verb = ability.title[0] if len(ability.title) > 1 else None
+    if verb and verb.has("action") and not verb.has(*_WEAK_ACTIONS):
+        actions = {tag for tag in verb.tags if tag.startswith("action.")}
+        if not prompt.has(*actions):
+            return False
+    topics = [word for word in matches if word.has("thing", "option", "operator", "address")]
+    is_told = any(not word.has("glue", "story", "number") for word in topics)
+    options = {str(option).lower() for each in ability.parameters for option in each.options}
+    has_option = any(word.text.lower() in options for word in matches)
+    return _is_named(prompt, ability) or len(matches) > 1 or is_told or has_option

@@ -1,0 +1,197 @@
+"""Understanding a prompt wholly, in the light of those before it, or not at all."""
+
+import ast
+import re
+from contextlib import suppress
+
+from ..reading.clauses import DETAILS, Prompt, parse
+from ..reading.words import Word
+from . import accounting, choosing, payloads, situating
+from .abilities import Ability
+from .filling import Filler
+from .plans import Call, Plan, Subject, Unclear, quoted
+
+MAX_CALLS = 20
+_REMEMBERED_PROMPTS = 12
+
+
+def understand(prompts: list[str], abilities: list[Ability]) -> Plan | None:
+    """None for a prompt that asks nothing of a tool. Raises `Unclear`."""
+    *earlier, last = prompts[-_REMEMBERED_PROMPTS:]
+    subject = Subject()
+    for text in earlier:
+        before, subject = subject, Subject(home=subject.home)
+        with suppress(Unclear):
+            _plan(text, abilities, before, subject)
+    return _plan(last, abilities, subject, Subject())
+
+
+def _plan(text: str, abilities: list[Ability], before: Subject, after: Subject) -> Plan | None:
+    """Leaves in `after` what the next prompt may lean on."""
+    if call := _written_call(text, abilities):
+        return Plan([call])
+    prompt = parse(text, payloads.fixed_words(text, abilities))
+    if is_small_talk(prompt):
+        vars(after).update(vars(before))
+        return None
+    _note_places(prompt, before, after)
+    if not prompt.asked:
+        after.measures = [word for word in prompt.words if word.has("in")]
+    chosen = choosing.called_for(prompt, abilities, may_follow=bool(before.tools))
+    is_follow_up = not chosen
+    if is_follow_up:
+        chosen = [ability for name in before.tools for ability in abilities if ability.name == name]
+        if not chosen or not _could_follow(prompt, before):
+            return _no_plan(prompt, abilities)
+    chosen = _with_forecast(prompt, chosen, abilities, before)
+    if not prompt.asked:  # With no question in it, a statement is the request.
+        for clause in prompt.clauses:
+            clause.asks = _is_the_point(clause.words, chosen, is_follow_up)
+    if not prompt.asked and not any(prompt.has(f"unit.{each.target}") for each in chosen):
+        for clause in prompt.clauses:
+            clause.asks = True
+    filler = Filler(
+        prompt,
+        before,
+        after,
+        is_follow_up,
+        has_forecast=any(ability.is_weather for ability in chosen),
+        takes_bare_numbers=sum(bool(a.taking("number", "numbers")) for a in chosen) == 1,
+    )
+    after.aspects = _aspects(prompt) or before.aspects
+    after.tools = [ability.name for ability in chosen]
+    calls, trouble = [], None
+    for ability in chosen:
+        try:
+            calls += filler.calls(ability)
+        except Unclear as unclear:
+            trouble = trouble or unclear
+    if trouble and trouble.reason not in ("missing", "words"):
+        after.is_waiting = trouble.reason in ("day", "region")
+        raise trouble
+    left = accounting.unaccounted(prompt, chosen, filler.used, is_follow_up)
+    if left and (trouble or is_follow_up or not accounting.can_pass_over(prompt, chosen, left)):
+        after.tools = []
+        raise _about_direction(prompt, abilities) or Unclear("words", *left)
+    if trouble:
+        after.is_waiting = trouble.reason == "missing"
+        raise _about_direction(prompt, abilities) or trouble
+    if len(calls) > MAX_CALLS:
+        raise Unclear("words", *(word for word in prompt.words if word.has(*DETAILS)))
+    weather = choosing.weather_tools(chosen)
+    return Plan(
+        calls,
+        frozenset(after.aspects),
+        compares=prompt.has("compares", "refers.choice"),
+        passed_over=quoted(left, text),
+        asks_hours=any(_is_part_of_day(word) for word in prompt.asked),
+        is_day_unsure=bool(after.days) and any(not (a.days or a.taking("day")) for a in weather),
+    )
+
+
+def _written_call(text: str, abilities: list[Ability]) -> Call | None:
+    """`to_miles(km=10)` reaches any tool, whatever its words."""
+    found = re.fullmatch(r"(?is)\W*(?:call|run|调用)?\W*([a-z_][\w-]*)(\(.*\))\W*", text, re.ASCII)
+    ability = next((each for each in abilities if found and each.name == found[1]), None)
+    if not (found and ability):
+        return None
+    try:
+        node = ast.parse(f"f{found[2]}", mode="eval").body
+        if not isinstance(node, ast.Call):
+            return None
+        names = [parameter.name for parameter in ability.parameters][: len(node.args)]
+        given = [*zip(names, node.args, strict=True), *((k.arg, k.value) for k in node.keywords)]
+        return Call(ability.name, {str(name): ast.literal_eval(value) for name, value in given})
+    except (SyntaxError, ValueError, TypeError):
+        raise Unclear("words", found[2]) from None
+
+
+def is_small_talk(prompt: Prompt) -> bool:
+    is_plain = all(word.has("talk", "glue", "break", "corrects") for word in prompt.words)
+    wants_more = prompt.has("refers.again", *DETAILS) or any(
+        word.has("weather", "thing", "unit") and not word.has("talk", "glue")
+        for word in prompt.words
+    )
+    return prompt.has("talk") and is_plain and not wants_more
+
+
+def _note_places(prompt: Prompt, before: Subject, after: Subject) -> None:
+    """Even of a prompt that proves unclear, so that "there" never means an older place."""
+    after.days = situating.named_days(prompt)
+    if all(word.tags for word in prompt.words) and not prompt.has(
+        "spot", "name", "place", "refers"
+    ):
+        after.places, after.earlier_places = before.places, before.earlier_places
+        return
+    with suppress(Unclear):
+        places = situating.named_places(prompt)
+        after.places = after.earlier_places = [place.value for place in places]
+        for place in places:
+            is_told = place in prompt.told and prompt.beside(place, -1).has(
+                "leads.in", "leads.lives"
+            )
+            is_mine = not prompt.clause_of(place).has("story.person", "leads.from")
+            if is_told and is_mine and re.search(r"(?i)\b(?:i|im|we)\b|我", prompt.text):
+                after.home = place.value
+
+
+def _could_follow(prompt: Prompt, before: Subject) -> bool:
+    details = (*DETAILS, "time.part", "time.other", "name", "quote", "code", "address", "option")
+    is_marked = prompt.has("refers.same", "refers.again", "refers.choice", "compares")
+    return before.is_waiting or is_marked or prompt.has(*details)
+
+
+def _no_plan(prompt: Prompt, abilities: list[Ability]) -> None:
+    if direction := _about_direction(prompt, abilities):
+        raise direction
+
+
+def _with_forecast(
+    prompt: Prompt, chosen: list[Ability], abilities: list[Ability], before: Subject
+) -> list[Ability]:
+    """ "Cairo, in Fahrenheit" and "Send that to Lin" build on the weather without naming it."""
+    weather = choosing.weather_tools(abilities)
+    if not weather or choosing.weather_tools(chosen):
+        return chosen
+    earlier = [ability for ability in weather if ability.name in before.tools]
+    converts = any(each.source == "celsius" for each in chosen) and not prompt.has("number")
+    forwards = any(each.taking("recipient") for each in chosen) and not prompt.has("quote")
+    if earlier and (converts or (forwards and prompt.has("refers.that"))):
+        return [earlier[0], *chosen]
+    return [weather[0], *chosen] if converts and prompt.has("spot") else chosen
+
+
+def _is_the_point(words: list[Word], chosen: list[Ability], is_follow_up: bool) -> bool:
+    if is_follow_up:
+        return any(word.has(*DETAILS, "time", "name", "quote", "code", "option") for word in words)
+    keys = frozenset().union(*(ability.cues for ability in chosen if not ability.target))
+    return any(choosing.keys_of(word) & keys or word.has("weather") for word in words)
+
+
+def _aspects(prompt: Prompt) -> set[str]:
+    for words in (prompt.asked, prompt.told):
+        tags = {tag for word in words if choosing.is_weather_word(word) for tag in word.tags}
+        if aspects := {tag.partition(".")[2] for tag in tags if tag.startswith("weather.")}:
+            return aspects
+    return set()
+
+
+def _is_part_of_day(word: Word) -> bool:
+    return word.has("time.part") or bool(
+        word.has("day") and re.search("(?i)night|nite|morning|noon|evening|[早晚夜晨]", word.text)
+    )
+
+
+def _about_direction(prompt: Prompt, abilities: list[Ability]) -> Unclear | None:
+    for ability in abilities:
+        units = (f"unit.{ability.source}", f"unit.{ability.target}", f"in.{ability.source}")
+        other = [w for w in prompt.words if w.has("in", "unit") and not w.has("in.degree", *units)]
+        is_backwards = prompt.has(f"in.{ability.target}") or (
+            prompt.has(f"unit.{ability.source}") and not prompt.has(f"in.{ability.source}")
+        )
+        has_other = prompt.has(*units) and any(
+            not word.has("glue", "unit.degree") for word in other
+        )
+        if ability.target and (is_backwards or has_other):
+            return Unclear("direction", ability.source, ability.target, tool=ability.name)
+    return None

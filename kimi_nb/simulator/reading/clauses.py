@@ -1,0 +1,235 @@
+"""Parting what a prompt asks from the story round it, and dropping what it rules out."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from .names import with_names
+from .quantities import with_quantities
+from .words import NOTHING, Word, at, read
+
+# The kinds of value that a tool may be given. Words of these kinds always matter.
+DETAILS = ("spot", "day", "weekday", "number")
+_QUESTION_START = (
+    r"what'?s |what is|how (?:many|much|far)|(?:can|could) you|(?:will|is) it|(?:do|should) i$"
+)
+_AUXILIARIES = ("is", "are", "will", "do", "does", "did", "can", "could", "should", "would", "any")
+_KEYWORDS = (
+    *DETAILS,
+    "glue",
+    "weather",
+    "unit",
+    "time",
+    "compares",
+    "negates",
+    "refers.each",
+    "talk",
+)
+_VERBS = (
+    "came",
+    "got",
+    "is",
+    "are",
+    "was",
+    "were",
+    "has",
+    "have",
+    "says",
+    "said",
+    "wants",
+    "keeps",
+    "lives",
+)
+_BEFORE_A_DETAIL = ("in", "for", "the", "about", "to", "在", "去", "问", "查")
+
+
+@dataclass
+class Clause:
+    words: list[Word]
+    asks: bool  # If not, it is a statement, whose unknown words change no request.
+
+    def has(self, *tags: str) -> bool:
+        return any(word.has(*tags) for word in self.words)
+
+
+@dataclass
+class Prompt:
+    text: str
+    clauses: list[Clause]
+    ruled_out: list[Word]
+
+    @property
+    def words(self) -> list[Word]:
+        return [word for clause in self.clauses for word in clause.words]
+
+    @property
+    def asked(self) -> list[Word]:
+        return [word for clause in self.clauses if clause.asks for word in clause.words]
+
+    @property
+    def told(self) -> list[Word]:
+        return [word for clause in self.clauses if not clause.asks for word in clause.words]
+
+    def has(self, *tags: str) -> bool:
+        return any(clause.has(*tags) for clause in self.clauses)
+
+    def beside(self, word: Word, step: int) -> Word:
+        words = self.words
+        return word if word is NOTHING else at(words, words.index(word) + step)
+
+    def clause_of(self, word: Word) -> Clause:
+        return next(clause for clause in self.clauses if word in clause.words)
+
+
+def parse(text: str, fixed: tuple[Word, ...] = ()) -> Prompt:
+    words = with_names(text, with_quantities(text, read(text, fixed)))
+    clauses: list[Clause] = []
+    for part in _parts(words):
+        has_asked = any(clause.asks for clause in clauses)
+        clauses.append(Clause(part, _asks(part) or (has_asked and _adds_to_question(part))))
+    ruled_out = [*_denied(clauses), *_corrected(clauses)]
+    for clause in clauses:
+        clause.words = [word for word in clause.words if word not in ruled_out]
+    return Prompt(text, clauses, ruled_out)
+
+
+def _parts(words: Sequence[Word]) -> list[list[Word]]:
+    parts: list[list[Word]] = [[]]
+    for index, word in enumerate(words):
+        before, after = at(words, index - 1), at(words, index + 1)
+        is_purpose = word.text.lower() == "for" and after.text.lower() in ("my", "our")
+        if (
+            word.has("opens.aside", "opens.turn")
+            or (is_purpose and _has_topic(parts[-1]))
+            or (parts[-1] and _runs_on(parts[-1], word, after))
+        ):
+            parts.append([])
+        parts[-1].append(word)
+        in_a_list = word.text in ",，" and any(before.has(k) and after.has(k) for k in DETAILS)
+        is_dash = word.text == "-" and before.end < word.start and word.end < after.start
+        if is_dash and not (before.has("number") and after.has("number")):
+            parts[-1].pop()
+            parts.append([])
+        elif word.has("break") and not in_a_list:
+            parts.append([])
+    return [part for part in parts if any(not word.has("break") for word in part)]
+
+
+def _runs_on(part: list[Word], word: Word, after: Word) -> bool:
+    """Whether a new sentence starts here, with no mark before it."""
+    if word.is_chinese:
+        has_ended = part[-1].text in ("吗", "呢") and not word.has("glue.follow")
+        return has_ended or (word.text in ("我", "帮我") and part[-1].text in ("吗", "呢", "了"))
+    pair = f"{word.text} {after.text}".lower()
+    starts_question = bool(re.match(_QUESTION_START, pair))
+    return pair in ("and i", "and we") or (starts_question and not _asks(part) and len(part) > 1)
+
+
+def _has_topic(words: list[Word]) -> bool:
+    return any(word.has("weather", "thing", "unit", "in") for word in words)
+
+
+def _asks(words: list[Word]) -> bool:
+    content = [word for word in words if not word.has("break")]
+    if not content:
+        return False
+    if words[0].has("opens.aside") or words[0].text.lower() == "for":
+        return any(word.has("asks") for word in content) or _is_short(words)
+    if words[-1].has("asks") and words[-1].has("break"):
+        return True
+    if any(word.is_chinese for word in content):
+        return _asks_in_chinese(words, content)
+    return _asks_in_english(content)
+
+
+def _adds_to_question(words: list[Word]) -> bool:
+    """After a question, "pollen too" is no story."""
+    adds = ("too", "also", "as well", "and", "plus", "还有", "以及", "也要", "还要")
+    has_subject = any(word.has("opens.statement") or word.text == "我" for word in words[:2])
+    return not has_subject and any(word.text.lower() in adds for word in words)
+
+
+def _asks_in_chinese(words: list[Word], content: list[Word]) -> bool:
+    markers = [word.text for word in words if word.has("asks.any")]
+    is_ongoing = markers == ["呢"] and words[-1].text in ",，" and content[0].text != "那"
+    if is_ongoing and not any(word.has(*DETAILS) for word in words):  # 玩飞行棋呢，…
+        return False
+    first = next((word for word in content if not word.has("glue")), content[0])
+    is_terse = _is_terse(content) and any(word.has("weather.general") for word in content)
+    is_order = first.has("asks.order", "action") and content[0].text != "我"
+    ends_in_doubt = content[-1].text in ("不", "没", "没有", "吧")
+    return bool(markers) or ends_in_doubt or is_terse or is_order
+
+
+def _asks_in_english(content: list[Word]) -> bool:
+    openers = ("talk", "corrects", "opens.turn", "glue.link")
+    start = next((i for i, w in enumerate(content) if not w.has(*openers)), len(content))
+    words = content[start:]
+    if not words:
+        return False
+    if words[0].text.lower() in _AUXILIARIES or words[0].has("asks", "action"):
+        return True
+    for index, word in enumerate(words):
+        is_verb = word.text.lower() in ("tell", "give", "show", "check", "help", "why")
+        is_request = at(words, index - 1).text.lower() in ("you", "u", "just", "now", "then", "so")
+        if word.has("asks.any") and (is_request or not is_verb):
+            return True
+    wants = any(word.text.lower() in ("need", "want", "like") for word in words)
+    if wants and any(word.has("weather", "unit") for word in words):
+        return True
+    has_subject = words[0].has("opens.statement", "story.person") or any(
+        word.text.lower() in ("i", "i'm", "i've", "we", *_VERBS) for word in words
+    )
+    names_weather = any(word.text.lower() in ("weather", "forecast") for word in words)
+    return not has_subject and (_is_terse(words) or names_weather or words[0].has("thing"))
+
+
+def _is_terse(words: list[Word]) -> bool:
+    """Keywords alone, with no story."""
+    return all(word.has(*_KEYWORDS) for word in words)
+
+
+def _is_short(words: list[Word]) -> bool:
+    """ "For Paris?" is a question of its own."""
+    return all(word.has("glue", "break", *DETAILS) for word in words)
+
+
+def _denied(clauses: list[Clause]) -> list[Word]:
+    denied = []
+    for clause in clauses:
+        words = clause.words
+        found = []
+        for index, word in enumerate(words):
+            after = index + 1 + (at(words, index + 1).text.lower() in _BEFORE_A_DETAIL)
+            is_or_not = at(words, index - 1).text.lower() in ("or", "是")
+            if word.has("negates.next") and not is_or_not and at(words, after).has(*DETAILS):
+                found += [word, *_list_at(words, after)]
+        is_denial = not clause.asks and clause.has("negates.plain") and not _has_topic(words)
+        if not found and (is_denial or clause.has("negates.clause")):
+            found = [word for word in words if word.has(*DETAILS, "negates.clause")]
+        denied += found
+    return denied
+
+
+def _list_at(words: list[Word], index: int) -> list[Word]:
+    listed = [words[index]]
+    while at(words, index + 1).has("glue.link") and at(words, index + 2).has(*DETAILS):
+        index += 2
+        listed.append(words[index])
+    return listed
+
+
+def _corrected(clauses: list[Clause]) -> list[Word]:
+    """In "Sydney, oops, Melbourne", the later place stands for the earlier."""
+    words = [word for clause in clauses for word in clause.words]
+    denied, corrected = _denied(clauses), []
+    for index, word in enumerate(words):
+        leads = at(words, index - 1).has("break", "corrects") or at(words, index - 1).text in "啊哦"
+        is_sure = word.text.lower() not in ("no", "actually", "wait", "sorry", "等下", "改成")
+        later = [other for other in words[index:] if other not in denied]
+        adds = any(other.text.lower() in ("also", "too", "也", "还有") for other in later)
+        if word.has("corrects") and (leads or is_sure) and not adds:
+            for kind in DETAILS:
+                if any(other.has(kind) for other in later):
+                    corrected += [other for other in words[:index] if other.has(kind)]
+    return corrected

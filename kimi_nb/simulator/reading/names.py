@@ -1,0 +1,229 @@
+"""Finding the places in a prompt, those that no list holds too, and other proper names."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+from .lexicon import entries, folded
+from .words import Word, at, joined
+
+_PLACE_ENDINGS = "市县区镇乡村州岛山湖江河湾港城关口谷原寨旗堡"
+_IN_FOREIGN_NAMES = (
+    "阿埃艾爱安奥巴拜班邦保堡贝本比彼宾波伯博布查达戴丹道德登迪蒂丁都杜敦顿多厄恩尔法凡菲费芬佛夫弗福盖冈哥格戈根古瓜圭哈海汉豪赫亨胡华霍基吉加贾杰金喀卡凯"
+    "坎康考科克肯库夸奎拉莱兰朗劳勒雷里利莉林琳隆卢鲁路伦罗洛马玛迈麦曼梅蒙米密敏摩莫墨姆穆纳奈南内尼涅宁纽努诺欧帕潘佩彭皮珀普奇齐乔切琴萨塞赛桑瑟森沙莎舍圣什"
+    "士斯松苏索塔泰坦汤特提廷图吐托瓦威韦维温沃乌伍西希锡夏谢辛新休逊雅亚扬耶伊因尤约泽扎兹"
+)
+_TOWN_CALLED = "(?:地方|县城|小城|小镇|村)\\W?叫|叫\\w{2,4}的小?(?:地方|县城|城|镇|村)"
+_NEVER_IN_A_NAME = ("day", "time", "weekday", "unit", "language", "number", "story.person")
+_WHAT_PEOPLE_DO = (
+    "need",
+    "needs",
+    "take",
+    "bring",
+    "wear",
+    "wants",
+    "says",
+    "said",
+    "asked",
+    "asks",
+)
+_INSIDE_A_NAME = ("of", "de", "la", "del", "da", "upon", "-")
+_INSIDE_A_TITLE = (*_INSIDE_A_NAME, "and", "the", "in", "a", "to", "on", "for", "&")
+
+
+def with_names(text: str, words: Sequence[Word]) -> list[Word]:
+    """A place gets the tag `spot`, with the name to pass on. Another proper name gets `name`."""
+    named = _with_chinese_places(text, _with_capitalised(text, list(words)))
+    named = [
+        place
+        for index, word in enumerate(named)
+        for place in _as_known_places(word, at(named, index - 1))
+    ]
+    return _with_regions(text, _with_unlisted_places(named))
+
+
+def title_at(text: str, words: Sequence[Word], index: int) -> Word:
+    """The name that starts here, with its small words: Pride and Prejudice."""
+    last = index
+    for ahead in range(index + 1, len(words)):
+        if words[ahead].has("name", "spot"):
+            last = ahead
+        elif words[ahead].text not in _INSIDE_A_TITLE:
+            break
+    return joined(text, words[index], words[last], "name")
+
+
+def _as_known_places(word: Word, before: Word) -> list[Word]:
+    if not word.has("place.city", "place.district", "alias"):
+        return [word]
+    if before.has("story.person") and not word.is_chinese:  # My manager Sofia.
+        return [replace(word, tags=frozenset({"name"}), value=word.text)]
+    value = word.sense("alias") or re.sub("['’]s$", "", word.text)
+    names = value.split() if word.is_chinese else [value]  # 北上广 is three.
+    return [replace(word, tags=word.tags | {"spot", "place"}, value=name) for name in names]
+
+
+def _with_capitalised(text: str, words: list[Word]) -> list[Word]:
+    if text.isupper():
+        return words
+    result: list[Word] = []
+    index = 0
+    while index < len(words):
+        last = _end_of_name(words, index)
+        run = words[index : last + 1]
+        if not run or (len(run) == 1 and run[0].has("place", "alias")):
+            result.append(words[index])
+        else:
+            name = joined(text, run[0], run[-1], "name")
+            keys = frozenset().union(*(word.keys for word in run))
+            result.append(replace(name, value=re.sub("['’]s$", "", name.text), keys=keys))
+        index = max(last, index) + 1
+    return result
+
+
+def _end_of_name(words: list[Word], index: int) -> int:
+    """The index of its last word, which is below `index` if no name starts there."""
+
+    def fits(word: Word) -> bool:
+        is_marked = word.text[:1].isupper() and word.text != "I" and not word.value
+        return is_marked and not word.has(*_NEVER_IN_A_NAME, "opens.statement", "talk", "corrects")
+
+    first, before = words[index], at(words, index - 1)
+    starts_sentence = before.has("break") and before.text not in (",", "，", ":")
+    is_shouted = first.text.isupper() and first.tags and not first.has("place", "alias")
+    is_plain = starts_sentence or (
+        first.has("corrects", "story.manner") and not before.has("leads.in")
+    )
+    is_common = first.tags and not first.has("place") and (is_plain or first.has("glue"))
+    if not fits(first) or is_shouted or is_common:
+        return index - 1
+    last = index
+    while True:
+        after = at(words, last + 1)
+        is_abbreviated = after.text == "." and words[last].text in ("St", "Mt", "Mr", "Mrs", "Dr")
+        step = 2 if after.text in _INSIDE_A_NAME or is_abbreviated else 1
+        following = at(words, last + step)
+        parts_two_places = words[last].has("place") and following.has("place")
+        if not fits(following) or parts_two_places or following.has("place.region"):
+            return last
+        if words[last].has("place") and following.has("weather", "thing"):
+            return last
+        last += step
+
+
+def _with_chinese_places(text: str, words: list[Word]) -> list[Word]:
+    """Chinese marks no names, so an unlisted one must look like a place, between sure bounds."""
+
+    def is_bound(word: Word) -> bool:
+        is_sure = len(word.text) > 1 or word.has("leads", "glue.link") or word.text in "的呢吗"
+        return not word.is_chinese or (bool(word.tags) and is_sure)
+
+    result: list[Word] = []
+    run: list[Word] = []
+    for word in [*words, at([], 0)]:
+        if not is_bound(word):
+            run.append(word)
+            continue
+        name = "".join(part.text for part in run)
+        before = at(result, len(result) - 1)
+        if before.has("place") and name in ("市", "省", "县", "区", "州", "新区"):
+            whole = joined(text, before, run[-1])
+            result[-1] = replace(whole, tags=before.tags)
+        elif any(not part.tags for part in run) and _looks_like_a_place(name, before, text):
+            result.append(joined(text, run[0], run[-1], "spot"))
+        else:
+            result += run
+        result.append(word)
+        run = []
+    return result[:-1]
+
+
+def _looks_like_a_place(name: str, before: Word, text: str) -> bool:
+    is_foreign = len(name) > 2 and sum(c not in _IN_FOREIGN_NAMES for c in name) <= len(name) // 5
+    if name[0] in "个一" or (before.has("leads.called") and not re.search(_TOWN_CALLED, text)):
+        return False
+    if before.has("leads.lives", "leads.called"):
+        return 1 < len(name) < 5
+    is_led = before.has("break", "leads", "day", "glue.link", "place", "asks")
+    is_led = is_led and not entries().get(name[0])
+    return is_led and 1 < len(name) < 9 and (is_foreign or name[-1] in _PLACE_ENDINGS)
+
+
+def _with_unlisted_places(words: list[Word]) -> list[Word]:
+    """After "in" a name is a place. Elsewhere it is one only in a list, or for want of another."""
+    for sure in (True, False, True):
+        for index, word in enumerate(words):
+            before, after = at(words, index - 1), at(words, index + 1)
+            if sure:
+                is_place = _surely_a_place(word, before, after) or _in_a_list(words, index)
+            else:
+                is_led = before.has("leads.near", "leads.to", "leads.called", "compares")
+                fits = is_led or after.has("weather.general", "day")
+                fits = fits or not before.has("break", "story.person") or after.has("break")
+                is_person = after.text.lower() in _WHAT_PEOPLE_DO
+                is_place = word.has("name") and fits and not is_person and not _has_a_place(words)
+            if is_place and not word.has("spot") and (meant := _respelt(word.value or word.text)):
+                words[index] = replace(word, tags=word.tags | {"spot", "name"}, value=meant)
+    return words
+
+
+def _has_a_place(words: list[Word]) -> bool:
+    denied = [other.text for word, other in pairwise(words) if word.has("negates.next")]
+    return any(word.has("spot") and word.text not in denied for word in words)
+
+
+def _surely_a_place(word: Word, before: Word, after: Word) -> bool:
+    if not before.has("leads.in"):
+        return False
+    is_lower_case = not word.tags and not word.is_chinese and after.has("day", "break")
+    return word.has("name") or is_lower_case
+
+
+def _in_a_list(words: list[Word], index: int) -> bool:
+    for step in (-1, 1):
+        link, other = at(words, index + step), at(words, index + 2 * step)
+        has_and = any(word.has("glue.link") for word in words[index:])
+        if other.has("spot") and (link.has("glue.link") or (link.text == "," and has_and)):
+            return words[index].has("name")
+    return False
+
+
+def _respelt(name: str) -> str:
+    """Bejing has lost a letter of a known city. Empty for what is no place at all."""
+    known, plain = entries(), folded(name)
+    if "never.place" in known.get(plain, ()):
+        return ""
+    meant = [
+        entry
+        for entry, tags in known.items()
+        if len(entry) == len(plain) + 1 > 6 and "place.city" in tags
+        if any(entry[:cut] + entry[cut + 1 :] == plain for cut in range(1, len(plain)))
+    ]
+    return meant[0].title() if len(meant) == 1 else name
+
+
+def _with_regions(text: str, words: list[Word]) -> list[Word]:
+    """Paris, Texas is one place, and so are 浙江杭州 and 上海浦东."""
+    result: list[Word] = []
+    for index, word in enumerate(words):
+        gap = at(result, len(result) - 1).text in (",", "，", "in", "的")
+        earlier = at(result, len(result) - 1 - gap)
+        is_listed = gap and any(later.has("glue.link") for later in words[index:])
+        if word.is_chinese:
+            is_wider = earlier.has("place.region") and not earlier.has("spot")
+            is_inside = word.has("place.district") or (word.has("spot") and not word.has("place"))
+            joins = (is_wider and word.has("spot")) or (earlier.has("spot") and is_inside)
+            joins = joins and result[-1].text not in (",", "，")
+        else:
+            is_code = gap and bool(re.fullmatch("[A-Z]{2}", word.text))
+            is_region = word.has("place.region") and not word.has("spot")
+            is_state = gap and folded(word.text) in ("new york", "washington")
+            joins = earlier.has("spot") and (is_region or ((is_code or is_state) and not is_listed))
+        if joins:
+            del result[len(result) - 1 - gap :]
+            separator = "" if word.is_chinese else ", "
+            name = f"{earlier.value or earlier.text}{separator}{word.text}"
+            word = replace(joined(text, earlier, word, "spot"), value=name)
+        result.append(word)
+    return result
