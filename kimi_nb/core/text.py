@@ -12,7 +12,7 @@ KEY_REMOVED = "[API key removed]"
 SECRET_REMOVED = "[secret removed]"
 CUT_MARK = r"…|(?:\n|\\n)\[Shortened"  # What `brief` and `shorten` leave, in a repr too.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
-_CHINESE = re.compile("[\u4e00-\u9fff]")
+CHINESE = re.compile("[\u4e00-\u9fff]")
 
 Say = Callable[[str, str], str]
 
@@ -86,5 +86,5 @@ def suggestion(word: str, known: Iterable[str]) -> str:
 def language_of(text: str) -> Say:
     """A function that picks, of an English and a Chinese phrase, the one that suits `text`."""
     sample = text[:500]
-    chinese = len(_CHINESE.findall(sample)) > len(re.findall("[A-Za-z]+", sample))
+    chinese = len(CHINESE.findall(sample)) > len(re.findall("[A-Za-z]+", sample))
     return lambda english, mandarin: mandarin if chinese else english

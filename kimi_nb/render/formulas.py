@@ -8,6 +8,7 @@ import re
 from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline
 
+from ..core.text import CHINESE
 from .lines import line_at
 
 CODE_SPAN = r"(?<!`)(?P<ticks>`++).{1,1000}?(?<!`)(?P=ticks)(?!`)"
@@ -25,7 +26,6 @@ _CLOSERS = {"$$": "$$", "\\[": "\\]"}
 _MAX_LINES = 200
 
 _BRACED = re.compile(r"\{[^{}]*\}")
-_HAN = re.compile("[\u4e00-\u9fff]")
 _SIGN = re.compile(r"[\\^_=+<>]")
 _WORD = re.compile(r"[a-z]{3} | [a-z]{3}|\b(?:and|or|to|is)\b|^$")
 # What a line of a formula does not hold: Markdown, a full stop, or three words in a row.
@@ -52,7 +52,7 @@ def formula_at(text: str, start: int, end: int) -> re.Match[str] | None:
 
 
 def _is_prose(source: str) -> bool:
-    return not _SIGN.search(source) and bool(_WORD.search(source.strip()) or _HAN.search(source))
+    return not _SIGN.search(source) and bool(_WORD.search(source.strip()) or CHINESE.search(source))
 
 
 def _is_inline_math(source: str, before: str, after: str) -> bool:
@@ -67,7 +67,7 @@ def _is_inline_math(source: str, before: str, after: str) -> bool:
         return False  # $5-$9, US$5, df$a
     if _PRICE.match(source) or source[-1] in "，。、；：（“":
         return False
-    has_chinese = bool(_HAN.search(_BRACED.sub("", source)))
+    has_chinese = bool(CHINESE.search(_BRACED.sub("", source)))
     if _NAME_START.match(after):  # The second dollar may begin something: $HOME/$USER
         return not (has_chinese or _VARIABLE.fullmatch(source))
     return not has_chinese or bool(_SIGN.search(source))

@@ -33,8 +33,9 @@ def read_docstring(function: Callable[..., Any]) -> tuple[str, dict[str, str]]:
 
 
 def from_signature(function: Callable[..., Any], name: str, notes: Json) -> tuple[Json, Bind]:
+    fixed = function.keywords if isinstance(function, partial) else {}
     try:
-        offered, others = _offered(function, name)
+        offered, others = _offered(function, name, fixed)
         # Neutral field names, so that a parameter such as `json` cannot clash with pydantic.
         parameters = {f"field_{index}": p for index, p in enumerate(offered)}
         fields: Json = {key: _field(p, notes.get(p.name)) for key, p in parameters.items()}
@@ -51,7 +52,6 @@ def from_signature(function: Callable[..., Any], name: str, notes: Json) -> tupl
             f"{name} has a parameter that JSON cannot hold ({brief(error.message.split('. ')[0])})."
             " Use text, numbers, dates, lists, dicts or a pydantic model."
         ) from None
-    fixed = function.keywords if isinstance(function, partial) else {}
     takes_many = any(p.kind is p.VAR_POSITIONAL for p in offered)
 
     def bind(arguments: str) -> Callable[[], Any]:
@@ -60,8 +60,8 @@ def from_signature(function: Callable[..., Any], name: str, notes: Json) -> tupl
         except ValidationError as error:
             raise ValueError(problems(error)) from None
         positional, named = [], dict(checked.model_extra or {})
-        for taken in named.keys() & fixed.keys():
-            raise ValueError(f"{taken}: Extra inputs are not permitted")
+        if taken := named.keys() & fixed.keys():
+            raise ValueError(f"{min(taken)}: Extra inputs are not permitted")
         for key, p in parameters.items():
             # Left out, a parameter gets the function's own default, not pydantic's copy of it.
             own = p.default is not p.empty and not isinstance(p.default, FieldInfo)
@@ -77,7 +77,7 @@ def from_signature(function: Callable[..., Any], name: str, notes: Json) -> tupl
     return in_kimi_subset(schema, name), bind
 
 
-def _offered(function: Callable[..., Any], name: str) -> tuple[list[Parameter], Any]:
+def _offered(function: Callable[..., Any], name: str, fixed: Json) -> tuple[list[Parameter], Any]:
     """The parameters that the model may fill, and the type of any others that it may add."""
     everything = list(inspect.signature(function, eval_str=True).parameters.values())
     if inspect.isfunction(function) and [(p.kind, p.annotation) for p in everything] == _WRAPPER:
@@ -85,7 +85,6 @@ def _offered(function: Callable[..., Any], name: str) -> tuple[list[Parameter], 
             f"{name} takes only *args and **kwargs, so the model cannot tell what to give it.",
             "Put @functools.wraps(function) on the wrapper, or give schema=.",
         )
-    fixed = function.keywords if isinstance(function, partial) else {}
     for key, value in fixed.items():
         note_setting(key, value)
     offered: list[Parameter] = []
@@ -145,10 +144,9 @@ def from_schema(function: Callable[..., Any], name: str, schema: Json) -> tuple[
         if not isinstance(given, dict):
             raise ValueError("The arguments must be an object")
         # As with a signature, an argument that was not declared is refused.
-        for unknown in sorted(given.keys() - parameters["properties"].keys()) if is_closed else ():
-            raise ValueError(
-                f"Additional properties are not allowed ({brief(repr(unknown))} was unexpected)"
-            )
+        if is_closed and (unknown := given.keys() - parameters["properties"].keys()):
+            first = brief(repr(min(unknown)))
+            raise ValueError(f"Additional properties are not allowed ({first} was unexpected)")
         return partial(function, **given)
 
     return parameters, bind
