@@ -13,6 +13,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from ..attach.parts import Attachment, user_message
+from ..catalogue import chosen_speaker, tr
 from ..core.cells import Divider, LoadedSystem, View
 from ..core.engine import Engine
 from ..core.errors import KimiError
@@ -22,7 +23,7 @@ from ..core.messages import Json
 from ..core.notes import gap_notes, notes_for
 from ..core.request import Context, compose
 from ..core.settings import EFFORTS
-from ..core.text import digest, language_of, plural
+from ..core.text import digest, language_of, plural, sentences
 from ..render.export import export
 from ..service.waiting import announce_waits
 from ..storage import conversations
@@ -69,7 +70,8 @@ class Conversation:
         self.system = system
         self.asked: list[Turn] = []  # Replaced and failed turns too: they cost tokens.
         self._owner = kimi or Owner()
-        self._tools = None if tools is None else self._owner.state.tools.only(tools)
+        with self._owner.speaking():
+            self._tools = None if tools is None else self._owner.state.tools.only(tools)
         owner = self._owner
         self.history: History[Turn] = History(lambda: owner.state.route.live)
         self.history.on_release.append(partial(_lighten, self.asked))
@@ -154,9 +156,12 @@ class Conversation:
         replace: Turn | None = None,
     ) -> DryRun:
         """The first request that `ask` would send. Nothing is sent, and nothing changes."""
-        question = _Question(prompt, model, effort, tool_choice, step, attach, schema, replace)
-        body = self._context_before(replace, self.history.view()).request(self._turn_for(question))
-        return DryRun.of(deepcopy(body), self._owner.state.route)
+        with self._owner.speaking():
+            question = _Question(prompt, model, effort, tool_choice, step, attach, schema, replace)
+            body = self._context_before(replace, self.history.view()).request(
+                self._turn_for(question)
+            )
+            return DryRun.of(deepcopy(body), self._owner.state.route)
 
     def step(self, on_event: Watcher = announce_waits) -> Turn:
         """Run the pending calls, and pause before the next round."""
@@ -187,11 +192,13 @@ class Conversation:
 
     def undo(self) -> str:
         """Take back the last change, and say what it was."""
-        return self.history.lock.run(self.history.undo)
+        with self._owner.speaking():
+            return self.history.lock.run(self.history.undo)
 
     def reset(self) -> None:
         """Start again. Tools and settings stay."""
-        self.history.lock.run(lambda: self.history.divide(Divider()))
+        with self._owner.speaking():
+            self.history.lock.run(lambda: self.history.divide(Divider()))
 
     def fork(self) -> "Conversation":
         """A branch that starts with these turns and goes its own way."""
@@ -207,39 +214,47 @@ class Conversation:
 
         If the file holds anything that they lack, it is kept beside it, and that path is returned.
         """
-        turns = self.turns
-        saved = conversations.Saved(self.system_prompt, self.history.cache_key(turns), turns)
-        return _announced(conversations.save(saved, path), path)
+        with self._owner.speaking():
+            turns = self.turns
+            saved = conversations.Saved(self.system_prompt, self.history.cache_key(turns), turns)
+            return _announced(conversations.save(saved, path), path)
 
     def load(self, path: StrPath) -> None:
         """Replace the turns with those of a saved conversation, a notebook or a `messages` list."""
-        state = self._owner.state
-        saved = conversations.load(path, Turn, state.route.settings)
-        for turn in saved.turns:
-            turn.schema = state.schemas.class_for(turn.response_format)
-            turn.loaded_live = state.route.live and not turn.restored
-        divider = Divider(saved.turns, file=os.fspath(path))
-        if saved.system is not None:
-            divider.system = LoadedSystem(saved.system, digest(self._chosen_system()))
-        self.history.lock.run(lambda: self.history.divide(divider))
-        for note in gap_notes(saved.gaps, language_of("")):
-            print(f"{divider.file}: {note}", file=sys.stderr)
+        with self._owner.speaking():
+            state = self._owner.state
+            saved = conversations.load(path, Turn, state.route.settings)
+            for turn in saved.turns:
+                turn.schema = state.schemas.class_for(turn.response_format)
+                turn.loaded_live = state.route.live and not turn.restored
+            divider = Divider(saved.turns, file=os.fspath(path))
+            if saved.system is not None:
+                divider.system = LoadedSystem(saved.system, digest(self._chosen_system()))
+            self.history.lock.run(lambda: self.history.divide(divider))
+            for note in gap_notes(saved.gaps, chosen_speaker()):
+                print(f"{divider.file}: {note}", file=sys.stderr)
 
     def export(self, path: StrPath) -> Path | None:
         """Write a transcript, as HTML or Markdown by the name's ending. It keeps as `save` does."""
-        return _announced(export(self.turns, self.system_prompt, path), path)
+        with self._owner.speaking():
+            return _announced(export(self.turns, self.system_prompt, path), path)
 
     def waiting_turn(self) -> Turn:
         """The turn that `resume` would go on with: the nearest that waits."""
-        turns = self.turns
-        if turns and not turns[-1].finished:
-            return turns[-1]
-        for turn in reversed(turns):
-            if turn.pending:
-                return turn
-        if any(turn.pending for cell in self.history.cells_below() for turn in cell.turns):
-            raise KimiError("No turn is waiting above this cell. Run it below the one that waits.")
-        raise KimiError("No turn is waiting.", "Asking with step=True starts one that pauses.")
+        with self._owner.speaking():
+            turns = self.turns
+            if turns and not turns[-1].finished:
+                return turns[-1]
+            for turn in reversed(turns):
+                if turn.pending:
+                    return turn
+            if any(turn.pending for cell in self.history.cells_below() for turn in cell.turns):
+                raise KimiError(
+                    tr("No turn is waiting above this cell. Run it below the one that waits.")
+                )
+            raise KimiError(
+                tr("No turn is waiting."), tr("Asking with step=True starts one that pauses.")
+            )
 
     def _system_for(self, view: View[Turn]) -> str:
         chosen = self._chosen_system()
@@ -249,17 +264,21 @@ class Conversation:
         return self._owner.state.route.settings.system if self.system is None else self.system
 
     def _run(self, prepare: Callable[[], Drive]) -> Turn:
-        return self.history.lock.run(lambda: prepare().run())
+        with self._owner.speaking():
+            return self.history.lock.run(lambda: prepare().run())
 
     async def _run_async(self, prepare: Callable[[], Drive]) -> Turn:
-        return await self.history.lock.run_async(lambda: prepare().run_async())
+        with self._owner.speaking():
+            return await self.history.lock.run_async(lambda: prepare().run_async())
 
     def _turn_for(self, question: _Question) -> Turn:
         state, schema = self._owner.state, question.schema
         settings = state.route.settings
         effort = None if question.effort is None else str(question.effort).lower()
         if effort not in (None, *EFFORTS):
-            raise KimiError(f"{question.effort!r} is not an effort. Use low, high or max.")
+            raise KimiError(
+                tr("{effort!r} is not an effort. Use low, high or max.", effort=question.effort)
+            )
         return Turn(
             [user_message(question.prompt, question.attach)],
             model=question.model or self.model or settings.model,
@@ -276,7 +295,9 @@ class Conversation:
         """With None, that of a new last turn."""
         self.history.run.asked = True
         if turn is not None and turn not in view.turns:
-            raise KimiError("The turn to replace is not in this conversation. Take it from .turns.")
+            raise KimiError(
+                tr("The turn to replace is not in this conversation. Take it from .turns.")
+            )
         earlier = view.turns[: None if turn is None else view.turns.index(turn)]
         view.refuse_unseen()
         self._owner.state.started.settle_copies(c for each in view.turns for c in each.pending)
@@ -297,7 +318,10 @@ class Conversation:
         def adopt() -> None:
             turn.notes = list(notes)
             if not turn.simulated and any(earlier.simulated for earlier in context.earlier):
-                turn.notes.append("This reply builds on simulated turns, whose facts are made up.")
+                say = language_of(turn.prompt)
+                turn.notes.append(
+                    say("This reply builds on simulated turns, whose facts are made up.")
+                )
             self.history.adopt(turn, run, skipped)
 
         if turn.attached and run.replaces:
@@ -313,15 +337,15 @@ class Conversation:
         turn = self.waiting_turn()
         if turn.restored and turn.pending:
             raise KimiError(
-                "The waiting calls were read from a notebook, so they never run.",
-                "Run their cell again, or refuse them with conversation.deny().",
+                tr("The waiting calls were read from a notebook, so they never run."),
+                tr("Run their cell again, or refuse them with conversation.deny()."),
             )
         context = self._context_before(turn, self.history.view())
         for round in turn.rounds[-1:]:
             round.refuse_if_changing()
             for call in round.pending:
                 if fault := self.tools.edit_fault(call):
-                    raise KimiError(f"{fault} Nothing ran.", "Mend it, and go on.")
+                    raise KimiError(sentences(fault, tr("Nothing ran.")), tr("Mend it, and go on."))
             round.follow_choices()
         return self._take_up(turn, context, on_event, stepping)
 
@@ -329,7 +353,9 @@ class Conversation:
         _check_watcher(on_event)
         turn = self.waiting_turn()
         if not turn.pending:
-            raise KimiError("No call is waiting.", "conversation.resume() finishes the turn.")
+            raise KimiError(
+                tr("No call is waiting."), tr("conversation.resume() finishes the turn.")
+            )
         context = self._context_before(turn, self.history.view())
         turn.rounds[-1].refuse_if_changing()
         turn.rounds[-1].deny(reason)
@@ -365,10 +391,13 @@ def _lighten(asked: list[Turn], released: set[Turn | Divider[Turn]]) -> None:
 
 def _announced(kept: Path | None, path: StrPath) -> Path | None:
     if kept:
-        print(f"What {os.fspath(path)} held before is kept in {kept}.", file=sys.stderr)
+        print(
+            tr("What {path} held before is kept in {kept}.", path=os.fspath(path), kept=kept),
+            file=sys.stderr,
+        )
     return kept
 
 
 def _check_watcher(on_event: Watcher) -> None:
     if not callable(on_event) or inspect.iscoroutinefunction(on_event):
-        raise KimiError("on_event takes a plain function. To await, put its events on a queue.")
+        raise KimiError(tr("on_event takes a plain function. To await, put its events on a queue."))

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from ..catalogue import tr
 from ..core.draft import Draft
 from ..core.engine import Engine, Run, Send
 from ..core.errors import Interrupted, KimiError
@@ -83,7 +84,7 @@ class Drive:
             elif turn.finished and turn.response_format:
                 parse_answer(turn)
         except KeyboardInterrupt:
-            interrupted = Interrupted("Interrupted.")
+            interrupted = Interrupted(tr("Interrupted."))
             self.engine.stopped(interrupted)
             raise interrupted from None
         except KimiError as error:

@@ -7,6 +7,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar, overload
 
 import openai
 
+from ..catalogue import tr
 from ..core.errors import ApiKeyError, Interrupted, KimiError
 from ..core.messages import Json
 from ..core.settings import Settings
@@ -66,7 +67,8 @@ class Kimi(Owner):
             self.state.route.endpoint.enter_key(api_key, "api_key", base_url.strip())
 
     def __repr__(self) -> str:
-        return f"<Kimi: {self.state.route.mode}, {self.settings.model}>"
+        with self.speaking():
+            return f"<Kimi: {self.state.route.mode}, {self.settings.model}>"
 
     @property
     def settings(self) -> Settings:
@@ -96,7 +98,8 @@ class Kimi(Owner):
 
     def client(self) -> openai.OpenAI:
         """A real OpenAI client that follows the mode: live, offline, record or replay."""
-        return sdk.for_users(lambda: self.state.route)
+        with self.speaking():
+            return sdk.for_users(lambda: self.state.route)
 
     def spent(self) -> Spent:
         """The tokens that conversations were billed for, as `.usage`, and their `.cost` in USD."""
@@ -154,23 +157,25 @@ class Kimi(Owner):
         """
 
         def register(function: F) -> F:
-            made = make_tool(
-                function,
-                parallel=parallel,
-                confirm=confirm,
-                deferred=deferred,
-                name=name,
-                description=description,
-                schema=schema,
-            )
-            self.state.tools[made.name] = made
-            return function
+            with self.speaking():
+                made = make_tool(
+                    function,
+                    parallel=parallel,
+                    confirm=confirm,
+                    deferred=deferred,
+                    name=name,
+                    description=description,
+                    schema=schema,
+                )
+                self.state.tools[made.name] = made
+                return function
 
         return register if function is None else register(function)
 
     def remove_tool(self, name: str) -> None:
         """Stop offering the tool of this name."""
-        self.state.tools.remove(name)
+        with self.speaking():
+            self.state.tools.remove(name)
 
     def connect_mcp(
         self,
@@ -187,7 +192,10 @@ class Kimi(Owner):
         Connecting to the same server again replaces the earlier connection. A call that takes
         more than `timeout` seconds is cancelled.
         """
-        return self.state.mcp_servers.connect(server, env or {}, prefix, confirm, deferred, timeout)
+        with self.speaking():
+            return self.state.mcp_servers.connect(
+                server, env or {}, prefix, confirm, deferred, timeout
+            )
 
     def offline(self) -> None:
         """Answer from the simulator. Ends recording or replay."""
@@ -196,7 +204,8 @@ class Kimi(Owner):
 
     def script(self, *replies: Scripted) -> None:
         """Set the simulator's next replies, as `kimi_nb.simulator.script` does for the default."""
-        set_script(self.state.route, replies)
+        with self.speaking():
+            set_script(self.state.route, replies)
 
     def live(self) -> None:
         """Answer from the real service. Ends recording or replay.
@@ -204,46 +213,53 @@ class Kimi(Owner):
         Simulated turns are set aside while it is live, and scripted replies dropped.
         """
         route = self.state.route
-        self._refuse_in_simulated_turn()
+        with self.speaking():
+            self._refuse_in_simulated_turn()
         route.script.clear()
         route.simulator, route.recording = None, None
 
     def login(self) -> None:
         """Ask for the API key without showing it, keep it in memory, and go live."""
-        try:
-            # Looked up now: ipykernel swaps in its own only while a cell runs.
-            typed = getpass.getpass("Moonshot API key: ")
-        except (NotImplementedError, EOFError):
-            raise ApiKeyError(
-                "Nobody can type a key here.", "Set MOONSHOT_API_KEY instead."
-            ) from None
-        except KeyboardInterrupt:
-            raise Interrupted("Interrupted. No key was entered.") from None
-        self.state.route.endpoint.enter_key(typed, "login()")
-        if not self.state.route.live:
-            self.live()
+        with self.speaking():
+            try:
+                # Looked up now: ipykernel swaps in its own only while a cell runs.
+                typed = getpass.getpass(tr("Moonshot API key: "))
+            except (NotImplementedError, EOFError):
+                raise ApiKeyError(
+                    tr("Nobody can type a key here."), tr("Set MOONSHOT_API_KEY instead.")
+                ) from None
+            except KeyboardInterrupt:
+                raise Interrupted(tr("Interrupted. No key was entered.")) from None
+            self.state.route.endpoint.enter_key(typed, "login()")
+            if not self.state.route.live:
+                self.live()
 
     def record(self, path: StrPath) -> None:
         """Store each completed exchange in `path`, and reuse it when the request comes again."""
-        route = self.state.route
-        recording = Recording(path, read_only=False, fits=self.state.schemas.fits)
-        if not route.offline:
-            self._refuse_in_simulated_turn()
-        route.recording = recording
+        with self.speaking():
+            route = self.state.route
+            recording = Recording(path, read_only=False, fits=self.state.schemas.fits)
+            if not route.offline:
+                self._refuse_in_simulated_turn()
+            route.recording = recording
 
     def replay(self, path: StrPath) -> None:
         """Answer only from the recording at `path`. Needs no key."""
-        self.state.route.recording = Recording(path, read_only=True, fits=self.state.schemas.fits)
+        with self.speaking():
+            self.state.route.recording = Recording(
+                path, read_only=True, fits=self.state.schemas.fits
+            )
 
     def check(self) -> list[Finding]:
         """Check the key, region, model, balance and widgets. Spends no tokens."""
-        return diagnose(self.state.route)
+        with self.speaking():
+            return diagnose(self.state.route)
 
     def _refuse_in_simulated_turn(self) -> None:
         """Its next request would go live."""
         is_busy = any(history.lock.held for history in list(self.state.histories))
         if is_busy and not self.state.route.live:
             raise KimiError(
-                "A conversation is in the middle of a turn, so the mode is unchanged.",
-                "Let it finish, or cancel it.",
+                tr("A conversation is in the middle of a turn, so the mode is unchanged."),
+                tr("Let it finish, or cancel it."),
             )

@@ -1,10 +1,11 @@
 """Everything that one Kimi holds, and which one is the default."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from weakref import WeakSet
 
 from ..core.history import History
+from ..service.language import speaking
 from ..service.network import new_async_client
 from ..service.route import Route, default_route, tool_route
 from ..service.spending import Spending
@@ -49,6 +50,10 @@ class Owner:
     def state(self) -> State:
         return self._own or _default.get()
 
+    def speaking(self) -> AbstractContextManager[None]:
+        """Within it, messages are in this one's language."""
+        return speaking.replaced_here(self.state.route.settings)
+
 
 @contextmanager
 def default_here(state: State) -> Iterator[None]:
@@ -57,6 +62,7 @@ def default_here(state: State) -> Iterator[None]:
         _default.replaced_here(state),
         default_route.replaced_here(state.route),
         tool_route.replaced_here(None),
+        speaking.replaced_here(None),
     ):
         try:
             yield

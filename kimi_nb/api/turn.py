@@ -3,11 +3,13 @@
 from functools import cached_property
 from typing import Any
 
+from ..catalogue import tr
 from ..core import turn as core
 from ..core.errors import KimiError
 from ..render.card import card_html
 from ..render.markdown import code_of
 from ..render.plain import card_text
+from ..service.language import speaking
 from ..tools.structured import parse_answer
 
 
@@ -24,12 +26,13 @@ class Turn(core.Turn):
         """The answer as an object of the class given as `schema`, or None if none was."""
         if self.response_format is None:
             return None
-        if self.schema is None:
-            raise KimiError(
-                "This turn was loaded, and a file does not hold the class of its schema.",
-                "Use YourClass.model_validate_json(turn.answer).",
-            )
-        return parse_answer(self)
+        with speaking.replaced_here(self.settings):
+            if self.schema is None:
+                raise KimiError(
+                    tr("This turn was loaded, and a file does not hold the class of its schema."),
+                    tr("Use YourClass.model_validate_json(turn.answer)."),
+                )
+            return parse_answer(self)
 
     def __repr__(self) -> str:
         return card_text(self)

@@ -3,6 +3,7 @@
 from base64 import b64decode
 from collections.abc import Iterator, Sequence
 
+from ..catalogue import tr
 from ..core.errors import KimiError
 from ..core.messages import Json
 from ..core.turn import Turn
@@ -29,8 +30,12 @@ def notebook_cells(cells: list[Json], earlier: Sequence[Turn]) -> list[Attachmen
     size = sum(len(each.part.get("text", "")) for each in new)
     if size > TEXT_LIMIT:
         raise KimiError(
-            f"The cells above have {size:,} characters, past the limit of {TEXT_LIMIT:,}. "
-            "Clear some outputs, or attach the last few cells."
+            tr(
+                "The cells above have {size:,} characters, past the limit of {limit:,}. "
+                "Clear some outputs, or attach the last few cells.",
+                size=size,
+                limit=TEXT_LIMIT,
+            )
         )
     return new
 

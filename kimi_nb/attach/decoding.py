@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..catalogue import tr
 from ..core.errors import KimiError
 
 _UNICODE = {
@@ -63,8 +64,11 @@ def decode(data: bytes, path: Path) -> Decoded:
     encoding, sure = found["encoding"], True
     if encoding is None:
         raise KimiError(
-            f"{path} is not text, or an image in PNG, JPEG, GIF or WebP. "
-            "Save it as one of those, or load it in Python and attach the variable."
+            tr(
+                "{path} is not text, or an image in PNG, JPEG, GIF or WebP. "
+                "Save it as one of those, or load it in Python and attach the variable.",
+                path=path,
+            )
         )
     if encoding in _LEGACY and found["confidence"] != _CERTAIN:
         encoding, sure = _likeliest(data, path)
@@ -74,8 +78,13 @@ def decode(data: bytes, path: Path) -> Decoded:
     except UnicodeDecodeError as error:
         line = data[: error.start].decode(encoding, "replace").count("\n") + 1
         raise KimiError(
-            f"{path} looks like {name}, but line {line:,} is cut short or in another encoding. "
-            "Mend that line, and save the file as UTF-8."
+            tr(
+                "{path} looks like {encoding}, but line {line:,} is cut short or in another "
+                "encoding. Mend that line, and save the file as UTF-8.",
+                path=path,
+                encoding=name,
+                line=line,
+            )
         ) from None
     if not sure:
         return Decoded(text, f"guessed as {name}; save it as UTF-8 to be sure")
@@ -108,8 +117,11 @@ def _likeliest(data: bytes, path: Path) -> tuple[str, bool]:
         if scant:  # A pound sign or a dash is in no language.
             return "cp1252", False
         raise KimiError(
-            f"The encoding of {path} cannot be told: it is damaged, mixed or a rare one. "
-            "Save the file as UTF-8."
+            tr(
+                "The encoding of {path} cannot be told: it is damaged, mixed or a rare one. "
+                "Save the file as UTF-8.",
+                path=path,
+            )
         )
     rivals = [each for each in scores if scores[each] >= scores[best] * _CLOSE]
     readings = {evidence.decode(each, "replace") for each in rivals}

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+from ..catalogue import tr
 from ..core.errors import KimiError
 from ..core.messages import Json
 from ..system import files
@@ -46,11 +47,17 @@ def _notebook_text(source: str, path: Path) -> str:
         )
     except json.JSONDecodeError as error:
         raise KimiError(
-            f"{path} is not a whole notebook: its JSON breaks at line {error.lineno:,}. "
-            "Mend that line, or save it again from Jupyter."
+            tr(
+                "{path} is not a whole notebook: its JSON breaks at line {line:,}. "
+                "Mend that line, or save it again from Jupyter.",
+                path=path,
+                line=error.lineno,
+            )
         ) from None
     except (ValueError, LookupError, TypeError, AttributeError):
-        raise KimiError(f"{path} is not a whole notebook. Save it again from Jupyter.") from None
+        raise KimiError(
+            tr("{path} is not a whole notebook. Save it again from Jupyter.", path=path)
+        ) from None
 
 
 def output_text(output: Json) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 from traceback import format_exception
 
+from ..catalogue import tr
 from ..core.errors import KimiError
 from ..core.text import plural
 from ..system import cells as system_cells
@@ -45,7 +46,7 @@ def error(exception: BaseException | None = None) -> Attachment:
             cause = f"{raised.name}: {excerpt(raised.message)}"
             text = f"{cause}\n\n{cell_text('cell', cell.source, [trace])}"
             return Attachment.text(f"error ({raised.name})", text)
-    raise KimiError("No cell has raised an exception yet.", "Leave out attach.error().")
+    raise KimiError(tr("No cell has raised an exception yet."), tr("Leave out attach.error()."))
 
 
 def cells(count: int) -> Attachment:
@@ -55,5 +56,7 @@ def cells(count: int) -> Attachment:
         raised = [f"{cell.error.name}: {cell.error.message}"] if cell.error else []
         texts.insert(0, cell_text("cell", cell.source, cell.outputs + raised))
     if not texts:
-        raise KimiError("No code cell has run before this one.", "Leave out attach.cells().")
+        raise KimiError(
+            tr("No code cell has run before this one."), tr("Leave out attach.cells().")
+        )
     return Attachment.text(f"last {plural(len(texts), 'cell')}", "\n\n".join(texts))

@@ -9,6 +9,7 @@ from math import isfinite
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ..catalogue import tr
 from ..core.errors import KimiError
 from ..system import files
 from .parts import IMAGE_LIMIT_MB, Attachment
@@ -52,13 +53,18 @@ def from_figure(label: str, figure: Any) -> Attachment:
 
 def from_pillow(label: str, original: "Image") -> Attachment:
     if 0 in original.size:
-        raise KimiError(f"The {label} is an image with no pixels. Check how it was cropped.")
+        raise KimiError(
+            tr("The {label} is an image with no pixels. Check how it was cropped.", label=label)
+        )
     try:
         original.load()
     except (*_DAMAGE, AttributeError, AssertionError):  # The last two come from a closed file.
         raise KimiError(
-            f"The {label} is an image whose file is closed, damaged or cut short. "
-            "Open it again, from a whole copy."
+            tr(
+                "The {label} is an image whose file is closed, damaged or cut short. "
+                "Open it again, from a whole copy.",
+                label=label,
+            )
         ) from None
     image, notes = _viewable(original)
     size = image.size
@@ -82,7 +88,9 @@ def from_bytes(label: str, data: bytes, source: str) -> Attachment:
     # Downloads are often misnamed.
     kind = next((kind for start, kind in _KINDS.items() if data.startswith(start)), None)
     if kind is None:
-        raise KimiError(f"{source} is not a PNG, JPEG, GIF or WebP image. Save it as one.")
+        raise KimiError(
+            tr("{source} is not a PNG, JPEG, GIF or WebP image. Save it as one.", source=source)
+        )
     notes: list[str] = []
     try:
         with warnings.catch_warnings(action="ignore"):  # Of odd metadata, or of many pixels.
@@ -97,10 +105,16 @@ def from_bytes(label: str, data: bytes, source: str) -> Attachment:
                 data = _saved(image, kind)
     except PIL.Image.DecompressionBombError:
         raise KimiError(
-            f"{source} is past the limit of {MAX_MEGAPIXELS} megapixels. Scale it down."
+            tr(
+                "{source} is past the limit of {limit} megapixels. Scale it down.",
+                source=source,
+                limit=MAX_MEGAPIXELS,
+            )
         ) from None
     except _DAMAGE:
-        raise KimiError(f"{source} is damaged or cut short. Copy or save it again.") from None
+        raise KimiError(
+            tr("{source} is damaged or cut short. Copy or save it again.", source=source)
+        ) from None
     if has_metadata:
         notes.append("without metadata")
     return Attachment.image(label, data, kind).noting(*notes)

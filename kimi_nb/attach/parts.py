@@ -5,6 +5,7 @@ from base64 import b64encode
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from ..catalogue import tr
 from ..core.errors import KimiError
 from ..core.messages import Json
 from ..core.text import fenced, shorten
@@ -39,8 +40,13 @@ class Attachment:
     def text(cls, label: str, text: str) -> "Attachment":
         if len(text) > TEXT_LIMIT:
             raise KimiError(
-                f"The {label} has {len(text):,} characters, past the limit of {TEXT_LIMIT:,}. "
-                "Attach a part of it."
+                tr(
+                    "The {label} has {size:,} characters, past the limit of {limit:,}. "
+                    "Attach a part of it.",
+                    label=label,
+                    size=len(text),
+                    limit=TEXT_LIMIT,
+                )
             )
         return cls(label, {"type": "text", "text": f"Attached {label}:\n{fenced(text)}"})
 
@@ -52,7 +58,11 @@ class Attachment:
     def image(cls, label: str, data: bytes, kind: str = "png") -> "Attachment":
         if len(data) > IMAGE_LIMIT_MB * 1_000_000:
             raise KimiError(
-                f"The {label} is past {IMAGE_LIMIT_MB} MB as an image. Make it smaller."
+                tr(
+                    "The {label} is past {limit} MB as an image. Make it smaller.",
+                    label=label,
+                    limit=IMAGE_LIMIT_MB,
+                )
             )
         url = f"data:image/{kind};base64,{b64encode(data).decode()}"
         return cls(label, {"type": "image_url", "image_url": {"url": url}})
@@ -66,11 +76,11 @@ class Attachment:
 def user_message(prompt: str, attachments: Sequence[Attachment]) -> Json:
     """Attachments are parts of their own, so the prompt stays exactly as it was written."""
     if not isinstance(prompt, str) or not prompt.strip():
-        raise KimiError("The prompt is empty, or not text. Give the question as a string.")
+        raise KimiError(tr("The prompt is empty, or not text. Give the question as a string."))
     if not isinstance(attachments, Sequence) or not all(
         isinstance(attachment, Attachment) for attachment in attachments
     ):
-        raise KimiError('attach takes a list, such as [kimi_nb.attach.var("df", df)].')
+        raise KimiError(tr('attach takes a list, such as [kimi_nb.attach.var("df", df)].'))
     prompt = prompt.encode(errors="replace").decode()
     parts = [admitted(attachment.part) for attachment in attachments]
     content = [*parts, {"type": "text", "text": prompt}] if parts else prompt

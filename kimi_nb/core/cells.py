@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Generic, Literal, TypeVar
 from uuid import uuid4
 
+from ..catalogue import tr
 from .errors import KimiError
 from .text import brief, digest
 from .turn import Turn
@@ -88,8 +89,8 @@ class View(Generic[T]):
         """Raises if a request from here would not be what the user sees above it."""
         if any(gap.fault == "unread" for gap in self.gaps):
             raise KimiError(
-                "Nothing was sent: the page did not hand over the turns above.",
-                "Keep it open, and run this cell again.",
+                tr("Nothing was sent: the page did not hand over the turns above."),
+                tr("Keep it open, and run this cell again."),
             )
         entries: list[T | Divider[T] | None] = [self.divider, *self.turns]
         misshown = [entry for entry in entries if entry and entry.misshown]
@@ -97,12 +98,18 @@ class View(Generic[T]):
             entry.misshown = False
         if misshown:
             names = [
-                f"turn {e.number}" if isinstance(e, Turn) else "a reset or load" for e in misshown
+                tr("turn {number}", number=e.number)
+                if isinstance(e, Turn)
+                else tr("a reset or load")
+                for e in misshown
             ]
             raise KimiError(
-                f"Nothing was sent: this notebook is not trusted, and the card of "
-                f"{brief(', '.join(names))} did not show what it holds. It does now.",
-                "Read it, and run this cell again.",
+                tr(
+                    "Nothing was sent: this notebook is not trusted, and the card of {names} did "
+                    "not show what it holds. It does now.",
+                    names=brief(", ".join(names)),
+                ),
+                tr("Read it, and run this cell again."),
             )
 
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ..catalogue import tr
 from .errors import RefusalError, ReplyError, StreamError, broken_stream
 from .merging import joined, merge
 from .messages import Json, reasoning_of, text_of
@@ -11,7 +12,6 @@ from .turn import Usage
 _WHOLE = ("stop", "tool_calls", "tool_call", "function_call", "tool_use", "eos", "end_turn")
 _CUT = ("length", "max_tokens", "model_length")
 _FAILED = ("error", "abort", "insufficient_system_resource")
-_MORE_TOKENS = 'Raise settings.max_completion_tokens, or use effort="low".'
 
 
 class Draft:
@@ -85,28 +85,35 @@ class Draft:
     def message(self) -> Json:
         """The message, or an error if it is not fit to be stored."""
         if self.finish_reason is None:
-            raise broken_stream("The reply ended before it was complete.")
+            raise broken_stream(tr("The reply ended before it was complete."))
         if str(self.finish_reason).lower() in _FAILED:
-            problem = f"The service broke the reply off ({self.finish_reason})."
-            raise StreamError(problem, "Try again in a moment.", retry="soon")
+            problem = tr("The service broke the reply off ({reason}).", reason=self.finish_reason)
+            raise StreamError(problem, tr("Try again in a moment."), retry="soon")
         message = self.assembled()
         calls, has_text = message.get("tool_calls") or [], bool(text_of(message).strip())
         if self.is_cut and (calls or not has_text):
-            where = "in a tool call, so none ran" if calls else "while it was thinking"
-            raise ReplyError(f"The reply ran out of tokens {where}. It was not kept.", _MORE_TOKENS)
+            raise ReplyError(
+                tr("The reply ran out of tokens in a tool call, so none ran. It was not kept.")
+                if calls
+                else tr("The reply ran out of tokens while it was thinking. It was not kept."),
+                tr('Raise settings.max_completion_tokens, or use effort="low".'),
+            )
         if not self.is_cut and str(self.finish_reason).lower() not in _WHOLE:
             reason = brief(str(self.finish_reason))
             raise RefusalError(
-                f"The service cut the reply short ({reason}).",
-                "Reword it and try again.",
+                tr("The service cut the reply short ({reason}).", reason=reason),
+                tr("Reword it and try again."),
                 kind=reason,
             )
         if not all(map(_is_named, calls)):
-            raise _slip("The model wrote a tool call with no name")
+            raise _slip(tr("The model wrote a tool call with no name, so nothing was kept."))
         if not (calls or has_text):
             if refusal := message.get("refusal"):
-                raise RefusalError(f"The model refused: “{brief(str(refusal), 300)}”", "Reword it.")
-            raise _slip("The model's reply was empty")
+                raise RefusalError(
+                    tr("The model refused: “{refusal}”", refusal=brief(str(refusal), 300)),
+                    tr("Reword it."),
+                )
+            raise _slip(tr("The model's reply was empty, so nothing was kept."))
         for index, call in enumerate(calls):
             if not (call.get("id") and isinstance(call["id"], str)):  # A result needs one.
                 call["id"] = f"{call['function']['name']}_{index}"
@@ -122,7 +129,7 @@ def as_delta(message: Json) -> Json:
 
 
 def _slip(problem: str) -> ReplyError:
-    error = ReplyError(f"{problem}, so nothing was kept.", "Ask again, in other words.")
+    error = ReplyError(problem, tr("Ask again, in other words."))
     error.retry = "soon"
     return error
 

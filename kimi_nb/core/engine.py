@@ -6,6 +6,7 @@ Every stop leaves a turn that can go on.
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from ..catalogue import tr
 from .draft import Draft
 from .errors import Interrupted, KimiError, Paused, ReplyError, ServiceError, StreamError
 from .merging import continued
@@ -14,7 +15,7 @@ from .repeats import MAX_FAILURES, stuck_on
 from .request import Context
 from .retries import Retries, Wait
 from .sent import RequestLog
-from .text import brief
+from .text import brief, sentences
 from .turn import Admit, Call, Round, Turn
 
 
@@ -57,7 +58,7 @@ class Engine:
         if turn.finished:
             return None
         if self._was_cut:
-            error = ReplyError("The answer ran out of tokens. What came is kept.")
+            error = ReplyError(tr("The answer ran out of tokens. What came is kept."))
             error.is_kept = True
             raise error
         if not turn.pending:
@@ -115,32 +116,36 @@ class Engine:
         if isinstance(error, Paused):
             return
         if self.turn.finished:
-            way_on = "The turn had finished."
+            way_on = tr("The turn had finished.")
         elif self.turn.is_cut:
-            way_on = "conversation.resume() asks for the rest."
+            way_on = tr("conversation.resume() asks for the rest.")
         elif self.turn.rounds:
-            way_on = "conversation.resume() goes on with this turn, and runs no call twice."
+            way_on = tr("conversation.resume() goes on with this turn, and runs no call twice.")
         elif isinstance(error, Interrupted):
-            way_on = "The conversation is unchanged."
+            way_on = tr("The conversation is unchanged.")
         else:
             return
-        error.advice = f"{error.advice} {way_on}".strip()
+        error.advice = sentences(error.advice, way_on)
 
     def _refuse_to_run_unasked(self) -> None:
         if guarded := self._context.tools.guarded(self.turn.pending):
             raise Paused(
-                f"Paused for your approval of {', '.join(guarded)}:",
-                "conversation.resume() or conversation.deny().",
+                tr("Paused for your approval of {names}:", names=", ".join(guarded)),
+                tr("conversation.resume() or conversation.deny()."),
             )
         if not self.turn.stepping and (stuck := stuck_on(self.turn)):
             raise Paused(
-                f"Paused: the model repeats a call to {brief(', '.join(stuck))} "
-                f"that has failed {MAX_FAILURES} times.",
-                "conversation.resume() runs it again, and conversation.deny() stops it.",
+                tr(
+                    "Paused: the model repeats a call to {names} that has failed {count} times.",
+                    names=brief(", ".join(stuck)),
+                    count=MAX_FAILURES,
+                ),
+                tr("conversation.resume() runs it again, and conversation.deny() stops it."),
             )
         if self._rounds_run >= self.turn.settings.max_rounds:
             raise Paused(
-                f"Paused at max_rounds ({self._rounds_run}):", "conversation.resume() goes on."
+                tr("Paused at max_rounds ({limit}):", limit=self._rounds_run),
+                tr("conversation.resume() goes on."),
             )
 
 

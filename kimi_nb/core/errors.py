@@ -3,7 +3,8 @@
 import re
 from typing import Any, Literal
 
-from .text import KEY_REMOVED, without_controls
+from ..catalogue import tr
+from .text import KEY_REMOVED, sentences, without_controls
 
 Retry = Literal["never", "soon", "patiently"]
 _KEY_SHAPE = re.compile(r"\bsk-[\w-]{16,}")
@@ -21,7 +22,7 @@ class _Explained(BaseException):
         super().__init__(self.problem)
 
     def __str__(self) -> str:
-        return f"{self.problem} {self.advice}".strip()
+        return sentences(self.problem, self.advice)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), self.args, vars(self)
@@ -40,7 +41,7 @@ class KimiError(_Explained, Exception):
     def add_request_id(self, request_id: str) -> None:
         if request_id and not self.request_id:
             self.request_id = request_id
-            self.problem += f" (Request id: {request_id})"
+            self.problem += tr(" (Request id: {id})", id=request_id)
 
 
 class Paused(KimiError):
@@ -106,4 +107,4 @@ class Interrupted(_Explained, KeyboardInterrupt):
 
 
 def broken_stream(problem: str) -> StreamError:
-    return StreamError(problem, "Check the connection, and try again.", retry="soon")
+    return StreamError(problem, tr("Check the connection, and try again."), retry="soon")

@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from ..catalogue import tr
 from .draft import Draft
+from .text import sentences
 from .turn import Call, Turn
 
 
@@ -31,7 +33,8 @@ class Waiting:
     first: bool = field(default=False, repr=False)
 
     def __str__(self) -> str:
-        return f"{self.reason} Trying again in {max(1, round(self.seconds))} s…"
+        seconds = max(1, round(self.seconds))
+        return sentences(self.reason, tr("Trying again in {seconds} s…", seconds=seconds))
 
 
 @dataclass

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Generic
 from uuid import uuid4
 
+from ..catalogue import tr
 from .cells import Cell, Divider, Gap, T, View, homes, turns_of, view_of
 from .errors import KimiError
 from .lock import TurnLock
@@ -34,13 +35,27 @@ class _TakenOver(Generic[T]):
 
 @dataclass(frozen=True)
 class _Change(Generic[T]):
-    label: str
     cell: Cell[T]
     replaced: list[T | Divider[T] | Gap]
     added: T | Divider[T] | None
     skipped: list[Call]
     taken_over: _TakenOver[T] | None
     retired: list[T]
+
+    @property
+    def label(self) -> str:
+        added, is_rerun = self.added, bool(self.replaced or self.taken_over)
+        if added is None:
+            return tr("the re-run")
+        if isinstance(added, Divider):
+            what = tr("the load") if added.file else tr("the reset")
+        else:
+            what = tr("turn {number}", number=added.number)
+            is_rerun |= bool(added.replaces)
+        label = tr("the re-run of {what}", what=what) if is_rerun else what
+        if self.taken_over:
+            return tr("{change}, so the loaded one counts again", change=label)
+        return label
 
 
 class History(Generic[T]):
@@ -89,13 +104,12 @@ class History(Generic[T]):
 
     def adopt(self, turn: T, run: Run[T], skipped: list[Call]) -> None:
         """Put a new turn into its cell. After an interrupt, this can safely be done again."""
-        label = f"the re-run of turn {turn.number}" if turn.replaces else f"turn {turn.number}"
-        self._change(label, turn, run, skipped, self._taken_over(run))
+        self._change(turn, run, skipped, self._taken_over(run))
 
     def divide(self, divider: Divider[T]) -> None:
         asked_again = homes(divider.turns, self.cells_below())
         divider.leave_out([t for cell, turns in asked_again.items() if cell.turns for t in turns])
-        self._change("the load" if divider.file else "the reset", divider, self.run, [])
+        self._change(divider, self.run, [])
 
     def repeat(self, turn: T) -> None:
         """The running cell shows a turn that stands above it too."""
@@ -108,14 +122,16 @@ class History(Generic[T]):
 
     def drop_earlier_run(self) -> None:
         """The running cell has ended with no turn of its own."""
-        self._change("the re-run", None, self.run, [])
+        self._change(None, self.run, [])
 
     def undo(self) -> str:
         self.before_reading()
         if self._has_released and not self._changes:
-            raise KimiError("There is no more to undo: earlier runs were dropped to free memory.")
+            raise KimiError(
+                tr("There is no more to undo: earlier runs were dropped to free memory.")
+            )
         if not self._changes:
-            raise KimiError("There is nothing to undo.")
+            raise KimiError(tr("There is nothing to undo."))
         change, self.run.asked = self._changes[-1], True
         if change.added:
             change.added.undone = True
@@ -131,7 +147,7 @@ class History(Generic[T]):
         self._changes.pop()  # Last, so that an interrupt cannot lose the replaced turns.
         if change.replaced:
             self.on_return(change.cell, change.replaced)
-        return change.label + (", so the loaded one counts again" if change.taken_over else "")
+        return change.label
 
     def forget(self, is_meant: Callable[[T], bool]) -> None:
         meant = {turn for cell in self.cells for turn in cell.turns if is_meant(turn)}
@@ -154,7 +170,6 @@ class History(Generic[T]):
 
     def _change(
         self,
-        label: str,
         added: T | Divider[T] | None,
         run: Run[T],
         skipped: list[Call],
@@ -163,10 +178,8 @@ class History(Generic[T]):
         cell = run.cell
         if not (added and self._changes and self._changes[-1].added is added):
             replaced = cell.entries if run.replaces else []
-            if (replaced or taken_over) and not label.startswith("the re-run"):
-                label = f"the re-run of {label}"
             retired = self._continued_from(cell) if run.replaces else []
-            change = _Change(label, cell, replaced, added, skipped, taken_over, retired)
+            change = _Change(cell, replaced, added, skipped, taken_over, retired)
             self._changes.append(change)
         for turn in self._changes[-1].retired:
             turn.undone = turn.is_replaced = True

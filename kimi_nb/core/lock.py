@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
+from ..catalogue import tr
 from .errors import KimiError
 
 R = TypeVar("R")
@@ -46,8 +47,8 @@ class TurnLock:
     def _take(self, claim: object) -> None:
         if self._slot.setdefault("holder", claim) is not claim:
             raise KimiError(
-                "This conversation is in the middle of a turn.",
-                "In a tool, a thread or a task, use kimi_nb.Conversation() or .fork().",
+                tr("This conversation is in the middle of a turn."),
+                tr("In a tool, a thread or a task, use kimi_nb.Conversation() or .fork()."),
             )
 
     def _release(self, claim: object) -> None:

@@ -2,82 +2,89 @@
 
 from collections import defaultdict
 
+from ..catalogue import LANGUAGES, Speaker, later
 from .cells import Fault, Gap, T, View
 from .request import Context
-from .text import Say, brief, language_of, lost_a_secret, plural
+from .text import brief, language_of, lost_a_secret
 from .turn import Turn
 
 _CELLS_NAMED = 8
-_FAULTS: dict[Fault, tuple[str, str]] = {
-    "missing": (
-        "no record of the turn was saved. Run it again",
-        "没有保存这一轮的记录。请重新运行",
-    ),
-    "damaged": ("the record is damaged. Run it again", "记录已损坏。请重新运行"),
-    "newer": (
-        "the record is from a newer kimi-nb. Upgrade kimi-nb",
-        "记录来自更新的 kimi-nb。请升级 kimi-nb",
-    ),
-    "too large": (
-        "the loaded file was too large to keep there. Run it again",
-        "加载的文件太大，没有存进卡片。请重新运行",
-    ),
+# Each cause, with what to do about one card and about several.
+_RUN_AGAIN = (later("Run it again"), later("Run them again"))
+_UPGRADE = (later("Upgrade kimi-nb"),) * 2
+_FAULTS: dict[Fault, tuple[str, ...]] = {
+    "missing": (later("no record of the turn was saved"), *_RUN_AGAIN),
+    "damaged": (later("the record is damaged"), *_RUN_AGAIN),
+    "newer": (later("the record is from a newer kimi-nb"), *_UPGRADE),
+    "too large": (later("the loaded file was too large to keep there"), *_RUN_AGAIN),
 }
 
 
-def gap_notes(gaps: list[Gap], say: Say) -> list[str]:
+def gap_notes(gaps: list[Gap], say: Speaker) -> list[str]:
     numbers: defaultdict[Fault, dict[str, None]] = defaultdict(dict)
     for gap in gaps:
         numbers[gap.fault][str(gap.cell_number)] = None
     notes = []
     for fault, cells in numbers.items():
         named = ", ".join(list(cells)[:_CELLS_NAMED]) + (", …" if len(cells) > _CELLS_NAMED else "")
-        english, chinese = _FAULTS[fault]
+        cause, for_one, for_several = map(say, _FAULTS[fault])
         if len(cells) == 1:
-            english = f"Left out the card of cell {named} from the top: {english}."
-        else:
-            english = english.replace("Run it", "Run them")
-            english = (
-                f"Left out the cards of {len(cells):,} cells ({named} from the top): {english}."
+            note = say(
+                "Left out the card of cell {named} from the top: {cause}. {fix}.",
+                named=named,
+                cause=cause,
+                fix=for_one,
             )
-        notes.append(say(english, f"未包含从上往下第 {named} 个单元格的卡片：{chinese}。"))
+        else:
+            note = say(
+                "Left out the cards of {count:,} cells ({named} from the top): {cause}. {fix}.",
+                count=len(cells),
+                named=named,
+                cause=cause,
+                fix=for_several,
+            )
+        notes.append(note)
     return notes
 
 
-def _secret_notes(turn: Turn, context: Context, say: Say) -> list[str]:
+def _secret_notes(turn: Turn, context: Context, say: Speaker) -> list[str]:
     parts = zip(turn.attached, turn.attachments, strict=True)
     labels = [label for label, part in parts if lost_a_secret(part.get("text", ""))]
     tools = context.tools.with_secrets_removed()
     notes = []
     if named := brief(", ".join(labels), 200):
-        notes.append(
-            say(
-                f"Removed what looks like a secret from: {named}.",
-                f"已去除疑似机密的内容：{named}。",
-            )
-        )
+        notes.append(say("Removed what looks like a secret from: {named}.", named=named))
     if named := brief(", ".join(tools), 200):
-        english = f"Removed what looks like a secret from the definition of {named}."
-        chinese = f"已从工具 {named} 的定义中去除疑似机密的内容。"
-        if not any(english in each.notes or chinese in each.notes for each in context.earlier):
-            notes.append(say(english, chinese))
+        message = later("Removed what looks like a secret from the definition of {named}.")
+        told = [Speaker(language)(message, named=named) for language in LANGUAGES]
+        if not any(note in each.notes for each in context.earlier for note in told):
+            notes.append(say(message, named=named))
     return notes
+
+
+def _replaced_note(number: int, set_aside: int, say: Speaker) -> str:
+    if not set_aside:
+        return say("Replaced turn {number}. conversation.undo() takes that back.", number=number)
+    return say(
+        "Replaced turn {number} and set aside {count:,} later turn{count:s}. "
+        "conversation.undo() takes that back.",
+        number=number,
+        count=set_aside,
+    )
 
 
 def notes_for(turn: Turn, view: View[T], context: Context) -> list[str]:
     say, earlier = language_of(turn.prompt), context.earlier
     notes = gap_notes(view.gaps, say)
     if turn.replaces:
-        later = len(view.turns) - len(earlier) - 1
-        aside = f" and set aside {plural(later, 'later turn')}" if later else ""
-        notes.append(f"Replaced turn {turn.number}{aside}. conversation.undo() takes that back.")
+        notes.append(_replaced_note(turn.number, len(view.turns) - len(earlier) - 1, say))
     for waiting in earlier:
         if calls := waiting.pending:
-            count = plural(len(calls), "waiting call")
             notes.append(
                 say(
-                    f"Answered {count} of turn {waiting.number} as not run.",
-                    f"第 {waiting.number} 轮有 {len(calls)} 个等待中的调用，已答复为未运行。",
+                    "Answered {count:,} waiting call{count:s} of turn {number} as not run.",
+                    count=len(calls),
+                    number=waiting.number,
                 )
             )
     notes += _secret_notes(turn, context, say)
@@ -85,24 +92,16 @@ def notes_for(turn: Turn, view: View[T], context: Context) -> list[str]:
     if last and last.is_cut:
         notes.append(
             say(
-                f"The answer of turn {last.number} ran out of tokens, and was sent as it stands.",
-                f"第 {last.number} 轮的回答因 token 用尽而中断，已按原样发送。",
+                "The answer of turn {number} ran out of tokens, and was sent as it stands.",
+                number=last.number,
             )
         )
     if last and last.system_digest in ("", turn.system_digest):
         return notes
     if view.system and view.system.text not in ("", context.system):
-        notes.append(
-            say(
-                "Your system prompt has changed, and takes the place of the loaded one.",
-                "你的系统提示词已更改，取代了加载的那一条。",
-            )
-        )
+        notes.append(say("Your system prompt has changed, and takes the place of the loaded one."))
     elif last and last.restored:
         notes.append(
-            say(
-                "The turn above had another system prompt. If a cell sets it, run that cell.",
-                "上一轮用的是另一条系统提示词。如果有单元格设置它，请运行那个单元格。",
-            )
+            say("The turn above had another system prompt. If a cell sets it, run that cell.")
         )
     return notes

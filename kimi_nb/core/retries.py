@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from random import SystemRandom
 
+from ..catalogue import tr
 from .errors import KimiError, ServiceError
 
 MAX_RETRIES = 2
@@ -27,7 +28,7 @@ class Retries:
         if failure.retry == "soon" and self._faults < MAX_RETRIES:
             self._faults += 1
             has_failed = isinstance(failure, ServiceError)
-            reason = "The request failed." if has_failed else "The reply was of no use."
+            reason = tr("The request failed.") if has_failed else tr("The reply was of no use.")
             return Wait(reason, RETRY_SECONDS * self._faults)
         if failure.retry == "patiently" and failure.retry_after < self._seconds_left:
             assert isinstance(failure, ServiceError)
@@ -37,6 +38,8 @@ class Retries:
             backoff = RETRY_SECONDS * 2 ** min(self._limits, 5) * jitter
             seconds = min(failure.retry_after + backoff, self._seconds_left)
             self._seconds_left -= seconds
-            reason = failure.while_waiting or "The service is busy, or the rate limit is reached."
+            reason = failure.while_waiting or tr(
+                "The service is busy, or the rate limit is reached."
+            )
             return Wait(reason, seconds)
         return None

@@ -6,35 +6,57 @@ from typing import Any
 from traitlets import Bool, CaselessStrEnum, Dict, Float, Int, TraitError, Unicode, validate
 from traitlets.config import Configurable
 
-from ..catalogue import LANGUAGES, tr
-from .errors import KimiError
-from .text import suggestion
+from ..catalogue import ENGLISH, LANGUAGES, chosen_speaker, later, tr
+from .text import brief
 
 EFFORTS = ("low", "high", "max")
 PRICE_FIELDS = ("input", "cached", "output")
 # Request fields that `extra_body` may not set, and what to do instead.
 _OWN_FIELDS = {
-    "model": "Use the setting model.",
-    "reasoning_effort": "Use the setting effort.",
-    "max_completion_tokens": "Use the setting of that name.",
-    "tools": "Register them as tools.",
-    "tool_choice": "Give it with the prompt.",
-    "response_format": "Give a schema with the prompt.",
-    "messages": "They come from the conversation.",
-    "stream": "Replies always stream.",
-    "n": "A conversation takes one reply at a time.",
+    "model": later("Use the setting model."),
+    "reasoning_effort": later("Use the setting effort."),
+    "max_completion_tokens": later("Use the setting of that name."),
+    "tools": later("Register them as tools."),
+    "tool_choice": later("Give it with the prompt."),
+    "response_format": later("Give a schema with the prompt."),
+    "messages": later("They come from the conversation."),
+    "stream": later("Replies always stream."),
+    "n": later("A conversation takes one reply at a time."),
 }
 
 
 def extra_body_fault(fields: dict[str, Any]) -> str:
     for name in fields:
         if name in _OWN_FIELDS:
-            return f"extra_body cannot set {name}. {_OWN_FIELDS[name]}"
+            return tr(
+                "extra_body cannot set {name}. {advice}", name=name, advice=tr(_OWN_FIELDS[name])
+            )
     try:
         json.dumps(fields, allow_nan=False, ensure_ascii=False).encode()
     except (TypeError, ValueError) as error:
-        return f"extra_body must hold only what JSON can: {error}."
+        return tr("extra_body must hold only what JSON can: {error}.", error=error)
     return ""
+
+
+class _Refused(TraitError):
+    """In our own words. Any other is in those of traitlets, which has only English."""
+
+
+def _wanted(trait: Any) -> str:
+    match trait:
+        case CaselessStrEnum():
+            kind = tr("one of {values}", values="、".join(map(repr, trait.values or ())))
+        case Int():
+            kind = tr("a whole number from {least} up", least=trait.min)
+        case Float():
+            kind = tr("a number from {least} up", least=trait.min)
+        case Bool():
+            kind = tr("True or False")
+        case Dict():
+            kind = tr("a dict")
+        case _:
+            kind = tr("a string")
+    return tr("{kind} or None", kind=kind) if trait.allow_none else kind
 
 
 class Settings(Configurable):
@@ -77,6 +99,27 @@ class Settings(Configurable):
         help="Seconds between simulated chunks. None: watchable in a notebook, else 0.",
     ).tag(config=True)
 
+    def __setattr__(self, name: str, value: object) -> None:
+        try:
+            super().__setattr__(name, value)
+        except TraitError as error:
+            if isinstance(error, _Refused) or chosen_speaker() == ENGLISH or name not in NAMES:
+                raise
+            wanted = _wanted(self.traits()[name])
+            raise _Refused(
+                tr(
+                    "{name} takes {wanted}, not {value}.",
+                    name=name,
+                    wanted=wanted,
+                    value=brief(repr(value)),
+                )
+            ) from None
+
+    @classmethod
+    def class_get_trait_help(cls, trait: Any, inst: Any = None, helptext: str | None = None) -> str:
+        """What `%config KimiMagics` lists."""
+        return super().class_get_trait_help(trait, inst, helptext or tr(trait.help))
+
     @validate("prices")
     def _complete_prices(self, proposal: Any) -> Any:
         for price in proposal.value.values():
@@ -84,30 +127,14 @@ class Settings(Configurable):
                 isinstance(price.get(name), int | float) for name in PRICE_FIELDS
             )
             if not numbers:
-                raise TraitError("Give each model {'input': 2, 'cached': 0.2, 'output': 10}.")
+                raise _Refused(tr("Give each model {'input': 2, 'cached': 0.2, 'output': 10}."))
         return proposal.value
 
     @validate("extra_body")
     def _sendable_fields(self, proposal: Any) -> Any:
         if fault := extra_body_fault(proposal.value):
-            raise TraitError(fault)
+            raise _Refused(fault)
         return proposal.value
 
 
 NAMES = Settings.class_trait_names(config=True)
-
-
-class CheckedSettings(Settings):
-    """A misspelt name or a bad value is an error, not a silent no-op or a traceback."""
-
-    def __repr__(self) -> str:
-        changed = [name for name in NAMES if getattr(self, name) != self.trait_defaults(name)]
-        return f"<Settings, with these changed: {', '.join(changed) or 'none'}>"
-
-    def __setattr__(self, name: str, value: object) -> None:
-        if not name.startswith("_") and not hasattr(self, name):
-            raise KimiError(tr("There is no setting {name}.", name=name) + suggestion(name, NAMES))
-        try:
-            super().__setattr__(name, value)
-        except TraitError as error:
-            raise KimiError(str(error).replace(" of a CheckedSettings instance", "")) from None

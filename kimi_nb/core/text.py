@@ -3,18 +3,18 @@
 import json
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from difflib import get_close_matches
 from hashlib import sha256
 from typing import Any
+
+from ..catalogue import Speaker, tr
 
 KEY_REMOVED = "[API key removed]"
 SECRET_REMOVED = "[secret removed]"
 CUT_MARK = r"…|(?:\n|\\n)\[Shortened"  # What `brief` and `shorten` leave, in a repr too.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
 CHINESE = re.compile("[\u4e00-\u9fff]")
-
-Say = Callable[[str, str], str]
 
 
 def without_controls(text: str) -> str:
@@ -78,13 +78,30 @@ def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def sentences(*parts: str) -> str:
+    """Those that are not empty, with a space between, which Chinese punctuation does not take."""
+    text = ""
+    for part in filter(None, parts):
+        text += part if not text or text.endswith(tuple("。：！？）")) else f" {part}"
+    return text
+
+
+def width_of(text: str) -> int:
+    """In columns, of which a Chinese character takes two."""
+    return sum(1 + (unicodedata.east_asian_width(each) in ("W", "F")) for each in text)
+
+
+def padded(text: str, width: int) -> str:
+    return text + " " * (width - width_of(text))
+
+
 def suggestion(word: str, known: Iterable[str]) -> str:
+    """To follow a sentence."""
     close = get_close_matches(word, list(known), n=1)
-    return f" Did you mean {close[0]}?" if close else ""
+    return tr(" Did you mean {name}?", name=close[0]) if close else ""
 
 
-def language_of(text: str) -> Say:
-    """A function that picks, of an English and a Chinese phrase, the one that suits `text`."""
+def language_of(text: str) -> Speaker:
     sample = text[:500]
-    chinese = len(CHINESE.findall(sample)) > len(re.findall("[A-Za-z]+", sample))
-    return lambda english, mandarin: mandarin if chinese else english
+    is_chinese = len(CHINESE.findall(sample)) > len(re.findall("[A-Za-z]+", sample))
+    return Speaker("zh" if is_chinese else "en")

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any, Literal, Self
 from uuid import uuid4
 
+from ..catalogue import Speaker, tr
 from .errors import KimiError
 from .messages import Json, prompt_of, reasoning_of, text_of
 from .repair import meant_arguments, sendable
@@ -96,7 +97,9 @@ class Call:
 
     def _require_pending(self) -> None:
         if self.status != "pending":
-            raise KimiError(f"This call to {self.name} has its result. Use turn.pending.")
+            raise KimiError(
+                tr("This call to {name} has its result. Use turn.pending.", name=self.name)
+            )
 
 
 @dataclass(eq=False)
@@ -131,8 +134,11 @@ class Round:
     def refuse_if_changing(self) -> None:
         if self.is_changing:
             raise KimiError(
-                "The panel or the page was changed after this cell was started, so it did nothing.",
-                "Use the panel, or run this cell again.",
+                tr(
+                    "The panel or the page was changed after this cell was started, so it did "
+                    "nothing."
+                ),
+                tr("Use the panel, or run this cell again."),
             )
 
     def follow_choices(self) -> None:
@@ -239,7 +245,10 @@ class Turn:
     @property
     def answer(self) -> str:
         if not self.finished:
-            raise KimiError("This turn has no answer yet.", "Finish it with conversation.resume().")
+            say = Speaker(self.settings.language)
+            raise KimiError(
+                say("This turn has no answer yet."), say("Finish it with conversation.resume().")
+            )
         return text_of(self.rounds[-1].message)
 
     @property

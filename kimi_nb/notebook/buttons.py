@@ -75,12 +75,12 @@ class Buttons:
         button: Button,
     ) -> None:
         page, click = self._page, self._shell.get_parent()
+        say = labels.language(panel.turn)
         page.link.outline = page.link.outline or outline  # A console may have run since.
         if not panel.refresh():
             with self._writing_to(place, cell_request):
-                late = labels.language(panel.turn)(
-                    "Your click came too late, and did nothing. The card shows what happened.",
-                    "这次点击来得太晚，没有生效。实际发生的情况见卡片。",
+                late = say(
+                    "Your click came too late, and did nothing. The card shows what happened."
                 )
                 output.show(late, html.notice(late))
             return
@@ -88,11 +88,11 @@ class Buttons:
             not page.link.outline
             and click["header"]["session"] != cell_request["header"]["session"]
         ):
-            panel.refuse("The page was reloaded. Run %kimi continue or %kimi deny in a cell.")
+            panel.refuse(say("The page was reloaded. Run %kimi continue or %kimi deny in a cell."))
             return
         with self._writing_to(place, cell_request), page.inside(place):
             if not self._would_go_on_with(panel.turn):
-                panel.refuse("This turn cannot go on from here now.")
+                panel.refuse(say("This turn cannot go on from here now."))
                 return
             self.withdraw(panel.turn)
             self._go_on(getattr(self._conversation, button))

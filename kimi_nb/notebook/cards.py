@@ -1,14 +1,15 @@
 """The cards that this kernel has drawn or read, and keeping each true to its turn."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from ..api.state import State
 from ..api.turn import Turn
+from ..catalogue import LANGUAGES, Speaker, chosen_speaker
 from ..core.cells import Aside, Divider, Fault, Gap, turns_of
 from ..core.draft import Draft
 from ..core.messages import Json, text_of
-from ..core.text import language_of
 from ..render import labels
 from ..render.card import card_html
 from ..render.divider import divider_html, divider_text
@@ -146,9 +147,7 @@ class Cards:
         if known and known.revision >= record.revision:
             return known
         card = _Card(entry, record.revision, (record.aside, _progress(entry), _AT_REST), entry.id)
-        misshown = untrusted_html is not None and not any(
-            untrusted_html == _html(entry, None, wording, record.aside) for wording in (reword, str)
-        )
+        misshown = untrusted_html is not None and untrusted_html not in _forms(entry, record.aside)
         for turn in turns_of(entry):
             turn.restored = True
             turn.schema = self._state.schemas.class_for(turn.response_format)
@@ -183,7 +182,8 @@ class Cards:
     def _drawn(self, card: _Card, draft: Draft | None = None) -> Json:
         entry, aside = card.entry, self._aside(card.entry)
         if isinstance(entry, Divider):
-            text, say = divider_text(entry, reword), language_of("")
+            say = chosen_speaker()
+            text = divider_text(entry, reword, say)
         else:
             entry = _started(entry) if card.moment.running else entry
             text, say = card_text(_as_shown(entry), draft, reword), labels.language(entry)
@@ -203,7 +203,7 @@ def _html(
     moment: Moment = _AT_REST,
 ) -> str:
     if isinstance(entry, Divider):
-        return divider_html(entry, wording, aside, records.is_carried(entry))
+        return divider_html(entry, wording, aside, records.is_carried(entry), chosen_speaker())
     return card_html(
         _as_shown(entry),
         draft,
@@ -213,6 +213,19 @@ def _html(
         problem=moment.problem,
         has_record=True,
     )
+
+
+def _forms(entry: Entry, aside: Aside) -> Iterator[str]:
+    """Each way in which its card may have been drawn. "
+    "A divider's followed the setting of its day."""
+    for wording in (reword, str):
+        if isinstance(entry, Divider):
+            for language in LANGUAGES:
+                yield divider_html(
+                    entry, wording, aside, records.is_carried(entry), Speaker(language)
+                )
+        else:
+            yield _html(entry, None, wording, aside)
 
 
 def _is_giving_up_turns(entry: Entry) -> bool:

@@ -9,8 +9,9 @@ from functools import partial
 
 from ..api.default import default as kimi
 from ..api.diagnosis import Finding
+from ..catalogue import chosen_speaker, tr
 from ..core.errors import KimiError
-from ..core.text import brief, plural, suggestion
+from ..core.text import brief, padded, sentences, suggestion
 from ..render.labels import count_of
 from ..system.keys import redact
 from . import choices, flags, reports, syntax
@@ -36,7 +37,7 @@ class Command:
         return f"%kimi {self.name} {self.value}".rstrip()
 
     def misuse(self) -> KimiError:
-        return KimiError(f"Write it as: {self.usage}")
+        return KimiError(tr("Write it as: {usage}", usage=self.usage))
 
     def choices(self, before: list[str], typed: str) -> Iterable[str]:
         if self.value == "PATH":
@@ -75,8 +76,8 @@ def parse(line: str) -> tuple[Run, str]:
     if name.startswith("#"):
         return _status, ""
     if name not in COMMANDS:
-        hint = suggestion(name, COMMANDS) or " %kimi help lists them; %%kimi asks a question."
-        raise KimiError(f"There is no command {syntax.shown(name)}.{hint}")
+        hint = suggestion(name, COMMANDS) or tr(" %kimi help lists them; %%kimi asks a question.")
+        raise KimiError(tr("There is no command {name}.{hint}", name=syntax.shown(name), hint=hint))
     given = COMMANDS[name]
     argument = given.read("".join(rest).strip())
     if (argument and not given.value) or (given.value == "PATH" and not argument):
@@ -88,20 +89,31 @@ def refuse_as_prompt(line: str) -> None:
     """`%%kimi reset` is a command with a % too many."""
     name, *rest = line.split() or [""]
     if name in COMMANDS and len(rest) <= (1 if COMMANDS[name].value else 0):
-        other = f" Or did you mean --{name}?" if f"--{name}" in flags.FLAGS else ""
-        raise KimiError(f"{name} is a command, so it takes one %: %kimi {name}.{other}")
+        other = tr(" Or did you mean --{name}?", name=name) if f"--{name}" in flags.FLAGS else ""
+        raise KimiError(
+            tr(
+                "{name} is a command, so it takes one %: %kimi {name}.{other}",
+                name=name,
+                other=other,
+            )
+        )
 
 
 def help_text() -> str:
     return "\n".join(
         [
-            "Talk to Kimi. The lines below %%kimi are sent as they are, after the turns that",
-            "stand above the cell. Re-running a cell replaces its own turn only.",
-            "\n%%kimi [FLAGS] [PROMPT], for one turn:",
-            *(f"  {f'{f.name} {f.value}':<40}{f.help}" for f in flags.FLAGS.values()),
-            "\n%kimi alone shows the status. Its commands:",
-            *(f"  {c.usage:<40}{c.help}" for c in COMMANDS.values()),
-            "\nSettings: %config KimiMagics. Tools: put @kimi_nb.tool above a function.",
+            tr(
+                "Talk to Kimi. The lines below %%kimi are sent as they are, after the turns "
+                "that\nstand above the cell. Re-running a cell replaces its own turn only."
+            ),
+            "",
+            tr("%%kimi [FLAGS] [PROMPT], for one turn:"),
+            *(f"  {f'{f.name} {f.value}':<40}{tr(f.help)}" for f in flags.FLAGS.values()),
+            "",
+            tr("%kimi alone shows the status. Its commands:"),
+            *(f"  {c.usage:<40}{tr(c.help)}" for c in COMMANDS.values()),
+            "",
+            tr("Settings: %config KimiMagics. Tools: put @kimi_nb.tool above a function."),
         ]
     )
 
@@ -109,19 +121,22 @@ def help_text() -> str:
 def _status(runner: TurnRunner, _: str) -> None:
     conversation, route, settings = kimi.current(), kimi.state.route, kimi.settings
     endpoint, turns = route.endpoint, conversation.turns
-    unsent = "" if endpoint.takes_key(endpoint.url) else " (not sent to this endpoint)"
-    waiting = " (the last is unfinished)" if turns and not turns[-1].finished else ""
-    scripted = f", with a script of {len(route.script)} waiting" if route.script else ""
+    unsent = "" if endpoint.takes_key(endpoint.url) else tr(" (not sent to this endpoint)")
+    waiting = tr(" (the last is unfinished)") if turns and not turns[-1].finished else ""
+    scripted = (
+        tr(", with a script of {count} waiting", count=len(route.script)) if route.script else ""
+    )
+    effort = tr(", effort {effort}", effort=settings.effort) if settings.effort else ""
     rows = {
-        "mode": route.mode + scripted,
-        "model": settings.model + (f", effort {settings.effort}" if settings.effort else ""),
-        "endpoint": endpoint.shown,
-        "key": reword(endpoint.key_origin or "none") + unsent,
-        "turns": f"{len(turns)}{waiting}{_below()}",
-        "page": runner.page.way,
-        "tools": brief(", ".join(conversation.tools), 200) or "none",
+        tr("mode"): route.mode + scripted,
+        tr("model"): settings.model + effort,
+        tr("endpoint"): endpoint.shown,
+        tr("key"): (reword(endpoint.key_origin) or tr("none")) + unsent,
+        tr("turns"): f"{len(turns)}{waiting}{_below()}",
+        tr("page"): runner.page.way,
+        tr("tools"): brief(", ".join(conversation.tools), 200) or tr("none"),
     }
-    show("\n".join(f"{name:<9} {value}" for name, value in rows.items()))
+    show("\n".join(f"{padded(name, 9)} {value}" for name, value in rows.items()))
 
 
 def _below() -> str:
@@ -129,7 +144,7 @@ def _below() -> str:
     history = kimi.current().history
     below = {turn for cell in history.cells_below() for turn in cell.turns}
     count = len(below - set(history.whole_view().turns))
-    return f" (not counting {count:,} below this cell)" if count else ""
+    return tr(" (not counting {count:,} below this cell)", count=count) if count else ""
 
 
 @contextmanager
@@ -138,32 +153,49 @@ def _new_mode_shown() -> Iterator[None]:
     turns, recording, scripted = len(kimi.current().turns), route.recording, len(route.script)
     yield
     if route.recording:
-        held = plural(route.recording.exchanges, "exchange")
-        said = [f"Mode: {route.mode}, which holds {held}."]
+        said = [
+            tr(
+                "Mode: {mode}, which holds {count:,} exchange{count:s}.",
+                mode=route.mode,
+                count=route.recording.exchanges,
+            )
+        ]
     elif route.offline:
-        said = ["Offline: a rule-based simulator stands in for Kimi. No key is needed."]
+        said = [tr("Offline: a rule-based simulator stands in for Kimi. No key is needed.")]
     else:
-        said = [f"Live: requests go to {route.endpoint.shown}."]
+        said = [tr("Live: requests go to {address}.", address=route.endpoint.shown)]
         if route.endpoint.takes_key(route.endpoint.url) and not route.endpoint.key_origin:
-            said.append("There is no key yet: run %kimi login, or set MOONSHOT_API_KEY.")
+            said.append(tr("There is no key yet: run %kimi login, or set MOONSHOT_API_KEY."))
     if recording and not route.recording:
-        said.append(f"{recording.name} is no longer in use.")
+        said.append(tr("{name} is no longer in use.", name=recording.name))
     if scripted and not route.script:
-        said.append("Dropped the scripted replies.")
+        said.append(tr("Dropped the scripted replies."))
     aside = turns - len(kimi.current().turns)
     if aside > 0:
-        said.append(f"Set aside {plural(aside, 'simulated turn')} for as long as you are live.")
-    show(" ".join(said))
+        said.append(
+            tr(
+                "Set aside {count:,} simulated turn{count:s} for as long as you are live.",
+                count=aside,
+            )
+        )
+    show(sentences(*said))
 
 
 def _show_written(path: str) -> None:
-    show(f"Wrote {plural(len(kimi.current().turns), 'turn')} to {path}{_below()}.")
+    show(
+        tr(
+            "Wrote {count:,} turn{count:s} to {path}{below}.",
+            count=len(kimi.current().turns),
+            path=path,
+            below=_below(),
+        )
+    )
 
 
 def _refuse_a_key(text: str) -> str:
     if syntax.words(text):
         raise KimiError(
-            "Delete the key from this cell, or it is saved. Then run %kimi login alone."
+            tr("Delete the key from this cell, or it is saved. Then run %kimi login alone.")
         )
     return ""
 
@@ -195,7 +227,7 @@ def _login(_: TurnRunner, __: str) -> None:
 def _check(runner: TurnRunner, _: str) -> None:
     page = Finding("page", True, runner.page.way)
     if not runner.page.link.outline:
-        advice = (
+        advice = tr(
             "For JupyterLab or Notebook 7, install this kimi-nb where Jupyter runs, and reload."
         )
         page = Finding("page", None, runner.page.way, advice)
@@ -217,7 +249,15 @@ def _history(_: TurnRunner, option: str) -> None:
 @command("undo", "Take back the last turn, re-run, reset or load", "conversation.undo()")
 def _undo(runner: TurnRunner, _: str) -> None:
     done = kimi.current().undo()
-    show(f"Took back {done}. The conversation has {count_of(kimi.current().turns)}{_below()}.")
+    turns = count_of(kimi.current().turns, chosen_speaker())
+    show(
+        tr(
+            "Took back {change}. The conversation has {turns}{below}.",
+            change=done,
+            turns=turns,
+            below=_below(),
+        )
+    )
     runner.show_waiting()
 
 
@@ -232,13 +272,22 @@ def _steps(runner: TurnRunner, chosen: str) -> None:
     turns = kimi.current().turns
     if not turns:
         raise KimiError(
-            f"There is no turn {syntax.shown(chosen) or 1}. Ask something with %%kimi first."
+            tr(
+                "There is no turn {number}. Ask something with %%kimi first.",
+                number=syntax.shown(chosen) or 1,
+            )
         )
     number = syntax.positive_number(chosen, "%kimi steps") if chosen else turns[-1].number
     numbered = {turn.number: turn for turn in turns}  # As their cards say. The nearest wins.
     if number not in numbered:
         known = brief(", ".join(map(str, sorted(numbered))), 60)
-        raise KimiError(f"There is no turn {number} above this cell. Choose from {known}.")
+        raise KimiError(
+            tr(
+                "There is no turn {number} above this cell. Choose from {known}.",
+                number=number,
+                known=known,
+            )
+        )
     show_stepper(kimi.current(), numbered[number], runner.page)
 
 
@@ -254,7 +303,7 @@ def _tools(_: TurnRunner, option: str) -> None:
             reports.show_tools(kimi.current().tools)
         case ["--remove", name]:
             kimi.remove_tool(name)
-            show(f"Removed {name}.")
+            show(tr("Removed {name}.", name=name))
         case _:
             raise COMMANDS["tools"].misuse()
 

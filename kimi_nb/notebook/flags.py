@@ -9,10 +9,11 @@ from functools import reduce
 from typing import Any
 
 from .. import attach
+from ..catalogue import tr
 from ..core.errors import KimiError
 from ..core.request import CHOICES
 from ..core.settings import EFFORTS
-from ..core.text import suggestion
+from ..core.text import sentences, suggestion
 from ..service.models import PRICES
 from . import choices, syntax
 from .page import Page
@@ -42,8 +43,10 @@ class Order:
         try:
             return reduce(getattr, attributes, self.namespace[name])
         except (KeyError, AttributeError):
-            hint = suggestion(dotted, self.namespace) or " Run the cell that defines it first."
-            raise KimiError(f"There is no variable {syntax.shown(dotted)}.{hint}") from None
+            hint = suggestion(dotted, self.namespace) or tr(" Run the cell that defines it first.")
+            raise KimiError(
+                tr("There is no variable {name}.{hint}", name=syntax.shown(dotted), hint=hint)
+            ) from None
 
 
 Apply = Callable[[Order, str], None]
@@ -154,7 +157,9 @@ def _above(order: Order, _: str) -> None:
 @flag("--out NAME", "Store the answer in a variable", choices.variables)
 def _out(order: Order, name: str) -> None:
     if not name.isidentifier() or keyword.iskeyword(name):
-        raise KimiError(f"--out takes a variable name such as answer, not {syntax.shown(name)}.")
+        raise KimiError(
+            tr("--out takes a variable name such as answer, not {name}.", name=syntax.shown(name))
+        )
     order.variable = name
 
 
@@ -192,19 +197,23 @@ def parse(line: str) -> tuple[list[tuple[Flag, str]], str]:
             values = syntax.words(typed)
         value = "".join(values)
         if given.value and (not value or value.startswith("--")):
-            raise KimiError(f"{word} needs a value: {word} {given.value}.")
+            raise KimiError(
+                tr("{flag} needs a value: {flag} {value}.", flag=word, value=given.value)
+            )
         if value and not given.value:
-            raise KimiError(f"{word} takes no value.")
+            raise KimiError(tr("{flag} takes no value.", flag=word))
         if not given.repeatable and any(earlier is given for earlier, _ in parsed):
-            raise KimiError(f"{word} is given twice. Keep one.")
+            raise KimiError(tr("{flag} is given twice. Keep one.", flag=word))
         parsed.append((given, value))
     return parsed, "" if rest.startswith("#") else rest
 
 
 def _named(word: str) -> Flag:
     if word not in FLAGS:
-        hint = (word != "--help" and suggestion(_as_flag(word), FLAGS)) or " %kimi help lists them."
-        raise KimiError(f"There is no flag {syntax.shown(word)}.{hint}")
+        hint = (word != "--help" and suggestion(_as_flag(word), FLAGS)) or tr(
+            " %kimi help lists them."
+        )
+        raise KimiError(tr("There is no flag {name}.{hint}", name=syntax.shown(word), hint=hint))
     return FLAGS[word]
 
 
@@ -214,27 +223,33 @@ def _as_flag(word: str) -> str:
 
 def _refuse_unless_prompt(text: str, body: str, before: tuple[Flag, str] | None) -> None:
     """A mistyped flag must not be paid for as a question. `before` is the last flag."""
-    advice = "If it belongs to the prompt, write that on the lines below %%kimi."
+    advice = tr("If it belongs to the prompt, write that on the lines below %%kimi.")
     for word in _DASHED_WORD.findall(text):
         if _flag_like(word, _ALIKE_WITH_DASHES):
-            raise KimiError(f"{word} stands after other text. Put the flags first. {advice}")
+            raise KimiError(
+                tr("{word} stands after other text. Put the flags first.", word=word), advice
+            )
     first, *others = words = text.split()
-    said = f"{syntax.shown(first)} is not a flag."
+    said = tr("{word} is not a flag.", word=syntax.shown(first))
     meant = FLAGS.get(_as_flag("-".join(words))) or _flag_like(first, _ALIKE)
     meant = meant if first.islower() else None
     if meant and (len(words) <= 2 or re.search("[-=]", first) or _takes(meant, others[0])):
-        raise KimiError(f"{said} Did you mean {meant.name}? {advice}")
+        raise KimiError(said + tr(" Did you mean {name}?", name=meant.name), advice)
     last, value = before or (None, "")
     if last and last.repeatable and _takes(last, first):
-        raise KimiError(f"{said} Give each its own {last.name}. {advice}")
+        raise KimiError(sentences(said, tr("Give each its own {flag}.", flag=last.name)), advice)
     if last is FLAGS["--out"] and value.lower() in _OPENERS:
-        raise KimiError(f"--out needs a name before the prompt, as in --out answer {value} …")
+        raise KimiError(
+            tr("--out needs a name before the prompt, as in --out answer {word} …", word=value)
+        )
     if text.endswith(tuple("?!.:？！。：")):
         return
     is_one_word = not others and text.isascii()
     is_stray = is_one_word or bool(value) or any(_takes(FLAGS["--effort"], each) for each in words)
     if (is_stray and body.strip()) or (is_one_word and value):
-        raise KimiError(f"{said} If it is part of a value, put quotes round that. {advice}")
+        raise KimiError(
+            sentences(said, tr("If it is part of a value, put quotes round that.")), advice
+        )
 
 
 def _flag_like(word: str, cutoff: float) -> Flag | None:

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from ..api.default import current
+from ..catalogue import tr
 from ..core.errors import Interrupted, KimiError, Paused, ReplyError
 from . import commands, flags
 from .page import page_of
@@ -26,7 +27,7 @@ class Front:
             commands.refuse_as_prompt(line)
             order, prompt = flags.read_order(line, body, self._shell.user_ns, runner.page)
             if not prompt.strip():
-                raise KimiError("The prompt is empty. Write it on the lines below %%kimi.")
+                raise KimiError(tr("The prompt is empty. Write it on the lines below %%kimi."))
             runner.ask(prompt, order)
 
     def command(self, line: str) -> None:

@@ -8,6 +8,7 @@ from IPython.core.getipython import get_ipython
 
 from ..attach.documents import bundle_text
 from ..attach.history import Cell, Raised
+from ..catalogue import tr
 from ..core.errors import KimiError
 from .recorder import Recorder
 from .syntax import ONLY_OURS
@@ -22,7 +23,7 @@ def earlier_cells() -> Iterator[Cell]:
     """Newest first, without the running cell or those of the conversation."""
     shell: Any = get_ipython()
     if shell is None:
-        raise KimiError("Only a notebook has cells. In a script, use attach.error(exception).")
+        raise KimiError(tr("Only a notebook has cells. In a script, use attach.error(exception)."))
     sources = shell.history_manager.input_hist_raw
     for number in range(len(sources) - 2, 0, -1):
         if ONLY_OURS.match(sources[number]):

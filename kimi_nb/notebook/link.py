@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from uuid import uuid4
 
+from ..catalogue import tr
 from ..core.errors import KimiError
 from ..core.messages import Json
 from ..core.text import rejoined
@@ -88,4 +89,4 @@ class Link:
                     if mark == ".":
                         return json.loads(rejoined("".join(pieces)))
             self._unanswered_at = asked_at
-        raise NoAnswer("The page did not answer.", "Keep it open, and run the cell again.")
+        raise NoAnswer(tr("The page did not answer."), tr("Keep it open, and run the cell again."))

@@ -31,7 +31,8 @@ class _Widgets:
         self.reasoning = GrowingText(stage, is_markdown=False)
         self.answer = GrowingText(stage, is_markdown=not turn.response_format, name="kimi-growing")
         self.status = stage.html(name="kimi-status")
-        title = html.quiet(labels.language(turn)("Reasoning", "思考过程"))
+        say = labels.language(turn)
+        title = html.quiet(say("Reasoning"))
         fold = stage.html(html.fold(title, "", is_open=True), "kimi-fold")
         thoughts = stage.column([self.reasoning.widget], "kimi-thoughts")
         stage.show([fold, thoughts, self.answer.widget, self.status], "kimi-live", _CSS)
@@ -62,7 +63,7 @@ class LiveView:
                 lasting = self._backlog or time.monotonic() - self._began > _BLANK_SECONDS
                 if lasting and not ended:
                     writing = any(draft.fragments("content")[:9])
-                    status = say("Writing…", "回答中…") if writing else say("Thinking…", "思考中…")
+                    status = say("Writing…") if writing else say("Thinking…")
                     self._paint(status)
             case Replied():
                 self._follower = None
@@ -83,7 +84,7 @@ class LiveView:
             if not any(any(draft.fragments(field)) for field in FIELDS):
                 return  # What a failed attempt had streamed stays until there is something new.
             if self._follower:
-                again = html.notice(say("That broke off. Starting again.", "回复中断，重新开始。"))
+                again = html.notice(say("That broke off. Starting again."))
                 self._backlog += [("html", again), ("reasoning_content", "\n\n")]
             self._follower = Follower(draft)
         news = self._follower.take(ended)

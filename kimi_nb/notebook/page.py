@@ -12,6 +12,7 @@ from IPython.core.getipython import get_ipython
 from ..api.conversation import Conversation
 from ..api.default import default
 from ..api.turn import Turn
+from ..catalogue import tr
 from ..core.cells import Cell, Gap
 from ..core.draft import Draft
 from ..core.history import Run
@@ -75,10 +76,10 @@ class Page:
     def way(self) -> str:
         """Which rule is in force."""
         if self.link.outline:
-            return "Followed: a cell is sent the turns that stand above it."
+            return tr("Followed: a cell is sent the turns that stand above it.")
         if self.here.id:
-            return "Not seen: cells stand in the order of their first run."
-        return "None: with no cell ids, each turn is added at the end."
+            return tr("Not seen: cells stand in the order of their first run.")
+        return tr("None: with no cell ids, each turn is added at the end.")
 
     def before(self, execution: Execution) -> None:
         self._last_request = execution.request
@@ -129,10 +130,11 @@ class Page:
             return
         run.replaces = False
         for entry in self.here.carded:
-            said = "Kept from an earlier run:"
             if isinstance(entry, Turn):
-                prompt = brief(entry.prompt, 120)
-                said = labels.language(entry)(f"{said} {prompt}", f"保留自之前的运行：{prompt}")
+                say = labels.language(entry)
+                said = say("Kept from an earlier run: {prompt}", prompt=brief(entry.prompt, 120))
+            else:
+                said = tr("Kept from an earlier run:")
             output.show(said, html.div(html.quiet(said), name="kimi-earlier"))
             self.show(entry)
 

@@ -54,10 +54,8 @@ class Panel:
         self.is_open = True
 
     def output(self) -> Json:
-        instead = labels.language(self.turn)(
-            "If the kernel has stopped since, this pause is over: run the cell again.",
-            "如果内核在这次暂停之后停止过，就无法再批准：请重新运行本单元格。",
-        )
+        say = labels.language(self.turn)
+        instead = say("If the kernel has stopped since, this pause is over: run the cell again.")
         return output.widget_output(self._widget, html.notice(instead, html.GREY), self.turn.id)
 
     def refresh(self) -> bool:
@@ -120,9 +118,9 @@ class Panel:
 
     def _content(self) -> Json:
         turn, say = self.turn, labels.language(self.turn)
-        buttons = [["resume", say("Run", "运行")]]
+        buttons = [["resume", say("Run")]]
         if turn.stepping:
-            buttons = [["step", say("Run", "运行")], ["resume", say("Run to the end", "运行到底")]]
+            buttons = [["step", say("Run")], ["resume", say("Run to the end")]]
         return {
             "title": printable(self._title()),
             "rows": list(map(self._row, self._calls)),
@@ -130,36 +128,32 @@ class Panel:
             "refusal": self._refusal,
             "from": self._last_heard,
             "focus": self._focus,
-            "buttons": [*buttons, ["deny", say("Deny", "拒绝")]],
+            "buttons": [*buttons, ["deny", say("Deny")]],
             "actions": [
-                ["run", say("Run with these arguments", "用这些参数运行"), "{}"],
+                ["run", say("Run with these arguments"), "{}"],
                 [
                     "answer",
-                    say("Type the result myself", "我来填写结果"),
-                    say("The result", "结果"),
+                    say("Type the result myself"),
+                    say("The result"),
                 ],
-                ["deny", say("Deny this call", "拒绝这次调用"), say("Why", "理由")],
+                ["deny", say("Deny this call"), say("Why")],
             ],
-            "reasonHint": say("Reason for denying (optional)", "拒绝的理由（可选）"),
-            "sent": say(
-                "Waiting for the kernel. If it has stopped, run the cell again.",
-                "正在等待内核。如果它已停止，请重新运行本单元格。",
-            ),
+            "reasonHint": say("Reason for denying (optional)"),
+            "sent": say("Waiting for the kernel. If it has stopped, run the cell again."),
         }
 
     def _title(self) -> str:
         turn, say = self.turn, labels.language(self.turn)
         if names := ", ".join(self._tools.guarded(turn.pending)):
-            return say(f"Paused for your approval of {names}", f"已暂停，等你批准 {names}")
+            return say("Paused for your approval of {names}", names=names)
         if not turn.stepping and (names := ", ".join(stuck_on(turn))):
             return say(
-                f"Paused: the model repeats a call to {names} that keeps failing",
-                f"已暂停：模型在重复一个总是失败的 {names} 调用",
+                "Paused: the model repeats a call to {names} that keeps failing", names=names
             )
         if not turn.stepping and len(turn.rounds) > turn.settings.max_rounds:
             limit = turn.settings.max_rounds
-            return say(f"Paused at max_rounds ({limit})", f"已暂停：达到 max_rounds（{limit}）")
-        return say("Paused before these calls", "已暂停，这些调用尚未运行")
+            return say("Paused at max_rounds ({limit})", limit=limit)
+        return say("Paused before these calls")
 
     def _row(self, call: Call) -> Json:
         choice = call.choice or Choice("run", _readable(call.arguments_to_run))

@@ -4,9 +4,10 @@ import json
 from collections.abc import Sequence
 
 from ..api.conversation import Conversation
+from ..catalogue import chosen_speaker, later, tr
 from ..core.messages import Json
 from ..core.request import compose
-from ..core.text import brief, language_of, plural
+from ..core.text import brief, padded, sentences, width_of
 from ..core.turn import Turn, Usage
 from ..render import html, labels
 from ..render.messages import message_rows, messages_text
@@ -16,11 +17,20 @@ from ..tools.tool import Tool
 from . import output
 
 _ROWS_SHOWN = 200
+_COLUMNS = (
+    later("turn"),
+    later("input"),
+    later("cached"),
+    later("hit rate"),
+    later("output"),
+    later("reasoning"),
+    later("cost"),
+)
 _SEGMENTS = {
-    "cached": html.GREEN,
-    "other input": html.BLUE,
-    "reasoning": html.VIOLET,
-    "other output": html.AMBER,
+    later("cached"): html.GREEN,
+    later("other input"): html.BLUE,
+    later("reasoning"): html.VIOLET,
+    later("other output"): html.AMBER,
 }
 
 
@@ -28,21 +38,23 @@ def show_history(conversation: Conversation) -> None:
     turns = conversation.turns
     messages = compose(conversation.system_prompt, turns, conversation.tools)
     if not messages:
-        output.show("The conversation is empty.")
+        output.show(tr("The conversation is empty."))
         return
     first = max(0, len(messages) - _ROWS_SHOWN)
-    title = f"{plural(len(messages), 'message')}."
+    said = [tr("{count:,} message{count:s}.", count=len(messages))]
     if any(turn.simulated for turn in turns):
-        title += " Holds simulated turns."
+        said.append(tr("Holds simulated turns."))
     if any(turn.replayed for turn in turns):
-        title += " Holds replayed turns."
+        said.append(tr("Holds replayed turns."))
     if first:
-        title += " %kimi history --json shows them all."
+        said.append(tr("%kimi history --json shows them all."))
     if turns and turns[-1].pending:
-        title += " The last calls have no result yet."
-    rows = html.div(message_rows(messages, first, language_of("")), "max-height:36em;overflow:auto")
+        said.append(tr("The last calls have no result yet."))
+    title, say = sentences(*said), chosen_speaker()
+    rows = html.div(message_rows(messages, first, say), "max-height:36em;overflow:auto")
     output.show(
-        f"{title}\n{messages_text(messages, first)}", html.div(html.quiet(title) + rows, html.CARD)
+        f"{title}\n{messages_text(messages, first, say)}",
+        html.div(html.quiet(title) + rows, html.CARD),
     )
 
 
@@ -53,19 +65,27 @@ def _tokens(declaration: Json) -> int:
 
 
 def _traits(tool: Tool) -> list[str]:
-    traits = {"parallel": tool.parallel, "confirm": tool.needs_approval, "deferred": tool.deferred}
+    traits = {
+        tr("parallel"): tool.parallel,
+        tr("confirm"): tool.needs_approval,
+        tr("deferred"): tool.deferred,
+    }
     return [name for name, has in traits.items() if has]
 
 
 def show_tools(tools: Registry) -> None:
     if not tools:
-        output.show("No tool is registered. Put @kimi_nb.tool above a function.")
+        output.show(tr("No tool is registered. Put @kimi_nb.tool above a function."))
         return
     sent = sum(map(_tokens, tools.offered()))
-    title = f"{plural(len(tools), 'tool')}; about {sent:,} tokens in each request."
+    title = tr(
+        "{count:,} tool{count:s}; about {tokens:,} tokens in each request.",
+        count=len(tools),
+        tokens=sent,
+    )
     lines, folds = [title], []
     for tool in tools.values():
-        cost = f"≈ {_tokens(tool.declaration):,} tokens"
+        cost = tr("≈ {count:,} tokens", count=_tokens(tool.declaration))
         lines.append(" · ".join([tool.name, cost, *_traits(tool), brief(tool.description)]))
         if not output.in_kernel():
             lines.append(f"  {json.dumps(tool.parameters, ensure_ascii=False)}")
@@ -113,31 +133,38 @@ def show_usage(conversation: Conversation) -> None:
     unknown = sum(
         bool(turn.sent and turn.rounds and not turn.usages) for turn in conversation.asked
     )
-    left_out = f"The service gave no usage for {plural(unknown, 'turn')}." if unknown else ""
+    left_out = (
+        tr("The service gave no usage for {count:,} turn{count:s}.", count=unknown)
+        if unknown
+        else ""
+    )
     if not turns:
-        output.show(left_out or "No tokens have been used in this kernel.")
+        output.show(left_out or tr("No tokens have been used in this kernel."))
         return
     below = [turn for cell in conversation.history.cells_below() for turn in cell.turns]
     kept, shown = {*conversation.turns, *below}, turns[-_ROWS_SHOWN:]
-    rows = [["turn", "input", "cached", "hit rate", "output", "reasoning", "cost"]]
+    rows = [list(map(tr, _COLUMNS))]
     for turn in shown:
-        marks = labels.sources(turn, language_of(""))
+        marks = labels.sources(turn, chosen_speaker())
         if turn not in kept:
-            marks.append("not kept")
+            marks.append(tr("not kept"))
         rows.append(
             [f"{turn.number} {'(' + ', '.join(marks) + ')' if marks else ''}", *_figures([turn])]
         )
-    rows.insert(1, [f"all {len(turns):,}", *_figures(turns)])
-    note = f"Cost is an estimate, at prices of {models.PRICES_DATED} or KimiMagics.prices."
+    rows.insert(1, [tr("all {count:,}", count=len(turns)), *_figures(turns)])
+    note = tr(
+        "Cost is an estimate, at prices of {date} or KimiMagics.prices.",
+        date=tr(models.PRICES_DATED),
+    )
     last = next((turn for turn in reversed(conversation.turns) if turn.usages), None)
     if last and (share := models.context_share(last.model, last.usages[-1])):
-        note = f"{labels.percent(share)} of the context is in use. {note}"
-    note = f"{left_out} {note}".strip()
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+        note = sentences(tr("{share} of the context is in use.", share=labels.percent(share)), note)
+    note = sentences(left_out, note)
+    widths = [max(map(width_of, column)) for column in zip(*rows, strict=True)]
+    lines = ["  ".join(map(padded, row, widths)).rstrip() for row in rows]
     largest = max(turn.usage.input + turn.usage.output for turn in shown) or 1
     bars = ["", "", *(_bar(turn.usage, largest) for turn in shown)]
     table = html.table([[*map(html.prose, row), bar] for row, bar in zip(rows, bars, strict=True)])
-    legend = " ".join(html.pill(name, colour) for name, colour in _SEGMENTS.items())
+    legend = " ".join(html.pill(tr(name), colour) for name, colour in _SEGMENTS.items())
     body = table + html.div(legend) + html.quiet(note)
     output.show("\n".join([*lines, note]), html.div(body, html.CARD))

@@ -7,6 +7,7 @@ from dataclasses import replace
 from threading import get_ident
 
 from ..api.turn import Turn
+from ..catalogue import tr
 from ..core.errors import KimiError
 from ..core.messages import Json
 from .cards import Cards
@@ -70,7 +71,7 @@ class Sight:
                 self._hold_changed_panels(here, present, answer["edits"])
                 self._seen_at = time.monotonic()
         if all(row[0] != here.id for row in self._taken.cells):
-            raise KimiError("This cell was deleted, so it has no place in the conversation.")
+            raise KimiError(tr("This cell was deleted, so it has no place in the conversation."))
 
     def _hold_changed_panels(self, here: Place, present: Outline, edits: Json) -> None:
         """The running cell must not go on with other calls than those it was started for."""

@@ -5,9 +5,10 @@ from itertools import pairwise
 
 from ..api.conversation import Conversation
 from ..api.turn import Turn
+from ..catalogue import Speaker
 from ..core.messages import Json
 from ..core.request import compose
-from ..core.text import Say, digest
+from ..core.text import digest
 from ..render import card, html, labels
 from ..render.messages import message_rows
 from ..render.steps import Actor, Step, actor_name, hop, steps_fold, steps_of
@@ -45,7 +46,7 @@ _CSS = f"""
 _alive: deque["_Stepper"] = deque()
 
 
-def _diagram(step: Step, say: Say) -> str:
+def _diagram(step: Step, say: Speaker) -> str:
     route: list[Actor] = list(dict.fromkeys([step.source, step.target]))
     if len(route) == 2 and "code" not in route:  # Everything passes through your code.
         route.insert(1, "code")
@@ -77,7 +78,7 @@ def _diagram(step: Step, say: Say) -> str:
     )
 
 
-def _panes(step: Step, messages: list[Json], start: int, say: Say) -> str:
+def _panes(step: Step, messages: list[Json], start: int, say: Speaker) -> str:
     """`messages` ends with the turn's own, which begin at `start`."""
     own = [i for i in range(start, len(messages)) if "tools" not in messages[i]]
     end = own[step.messages - 1] + 1 if step.messages else start
@@ -93,11 +94,7 @@ def _panes(step: Step, messages: list[Json], start: int, say: Say) -> str:
         + html.div(html.prose(step.explanation))
         + (html.pre(step.detail, _DETAIL_CHARS) if step.detail else "")
     )
-    heading = (
-        html.code("messages")
-        + " "
-        + html.quiet(say("Open a row for its JSON", "点开一行可查看 JSON"))
-    )
+    heading = html.code("messages") + " " + html.quiet(say("Open a row for its JSON"))
     listing = html.div(heading, "margin-bottom:4px") + html.div(html.div(rows), name="kimi-list")
     return html.div(html.div(story) + html.div(listing), name="kimi-panes")
 
@@ -126,7 +123,8 @@ def _sent_before(conversation: Conversation, turn: Turn) -> list[Json]:
     if turn.system_digest == digest(""):
         system = ""
     elif turn.system_digest not in ("", digest(system)):
-        system = "[It was sent another system prompt than today's, and that one is not kept.]"
+        say = labels.language(turn)
+        system = say("[It was sent another system prompt than today's, and that one is not kept.]")
     return compose(system, turns[: turns.index(turn)], conversation.tools)
 
 
@@ -143,12 +141,10 @@ class _Stepper:
         self._position, self._panes = stage.html(name="kimi-position"), stage.html()
         self._slider.observe(self._paint, "value")
         self._paint()
-        previous = stage.button(say("Previous", "上一步"), lambda: self._move(-1))
-        following = stage.button(say("Next", "下一步"), lambda: self._move(1), primary=True)
+        previous = stage.button(say("Previous"), lambda: self._move(-1))
+        following = stage.button(say("Next"), lambda: self._move(1), primary=True)
         controls = stage.row([previous, following, self._slider, self._position])
-        instead = html.quiet(
-            say("Run this cell again for the buttons.", "重新运行本单元格即可使用按钮。")
-        )
+        instead = html.quiet(say("Run this cell again for the buttons."))
         stage.show([controls, self._panes], "kimi-stepper", _CSS, instead)
 
     @property

@@ -2,6 +2,7 @@
 
 import re
 
+from ..catalogue import tr
 from ..core.errors import KimiError
 from ..core.text import brief
 from ..system.keys import redact_ids
@@ -36,12 +37,18 @@ def first_word(line: str) -> tuple[str, str]:
 
 def _unquoted(word: str) -> str:
     if word[:1] in tuple("“”‘’「"):
-        raise KimiError(f'{shown(word)} has a curly quote. Use straight ones: "like this".')
+        raise KimiError(
+            tr('{word} has a curly quote. Use straight ones: "like this".', word=shown(word))
+        )
     if word[:1] not in tuple("\"'"):
         return word
     if len(word) < 2 or word[-1] != word[0]:
         raise KimiError(
-            f"The quote in {shown(word)} is not closed. End it with a straight {word[0]}."
+            tr(
+                "The quote in {word} is not closed. End it with a straight {quote}.",
+                word=shown(word),
+                quote=word[0],
+            )
         )
     return word[1:-1]
 
@@ -59,5 +66,7 @@ def free_text(text: str) -> str:
 
 def positive_number(text: str, what: str) -> int:
     if not re.fullmatch("0*[1-9][0-9]{0,8}", text):
-        raise KimiError(f"{what} takes a whole number from 1 up, not {shown(text)}.")
+        raise KimiError(
+            tr("{what} takes a whole number from 1 up, not {text}.", what=what, text=shown(text))
+        )
     return int(text)

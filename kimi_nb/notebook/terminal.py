@@ -38,7 +38,9 @@ class TerminalView:
         for field, text in self._follower.take(ended):
             if field != self._field:
                 gap = "\n\n" if self._field else ""
-                title = "" if field == "content" else "Reasoning: "
+                assert self.turn
+                say = labels.language(self.turn)
+                title = "" if field == "content" else f"{say('Reasoning')}: "
                 text = gap + title + text
             self._field = field
             print(printable(text), end="", flush=True)

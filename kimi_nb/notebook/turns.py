@@ -12,13 +12,14 @@ from ..api.conversation import Conversation
 from ..api.turn import Turn
 from ..attach.above import notebook_cells
 from ..attach.parts import Attachment
+from ..catalogue import tr
 from ..core import turn as core
 from ..core.cells import Divider
 from ..core.draft import Draft
 from ..core.errors import Interrupted, KimiError, Paused
 from ..core.events import Event, Running, Started, Watcher
 from ..core.notes import gap_notes
-from ..core.text import language_of
+from ..core.text import language_of, sentences
 from ..render.card import card_html
 from ..render.plain import card_text
 from . import output
@@ -70,7 +71,9 @@ class TurnRunner:
     def approve(self, action: Action) -> None:
         turn = self.conversation.waiting_turn()
         if turn.is_cut and not turn.sent:
-            output.show("A restart or a load forgets --out and --code, so going on sets neither.")
+            output.show(
+                tr("A restart or a load forgets --out and --code, so going on sets neither.")
+            )
         if not turn.sent and not self.page.cards.has(turn):  # Python loaded it.
             turn.withhold()
         self.go_on(action)
@@ -82,11 +85,11 @@ class TurnRunner:
         self.page.show(divider)
         for turn in self.conversation.turns[-1:]:
             if turn.pending and not turn.restored:
-                output.show("A file holds no --out or --code, so going on sets neither.")
+                output.show(tr("A file holds no --out or --code, so going on sets neither."))
                 self.page.show(turn)
                 paused = Paused(
-                    "The loaded turn waits for your word:",
-                    "conversation.resume() or conversation.deny().",
+                    tr("The loaded turn waits for your word:"),
+                    tr("conversation.resume() or conversation.deny()."),
                 )
                 paused.turn = turn
                 raise paused
@@ -107,14 +110,14 @@ class TurnRunner:
     def _above(self) -> list[Attachment]:
         if not self.page.link.outline:
             raise KimiError(
-                "--above needs the kimi-nb extension of JupyterLab or Notebook 7.",
-                "Use --cells N, or --file with the saved notebook.",
+                tr("--above needs the kimi-nb extension of JupyterLab or Notebook 7."),
+                tr("Use --cells N, or --file with the saved notebook."),
             )
         cells = self.page.link.ask("above", cell=self.page.here.id)
         cells = [c for c in cells if c["type"] != "code" or not ONLY_OURS.match(c["source"])]
         attachments = notebook_cells(cells, self.conversation.turns)
         if not attachments:
-            output.show("--above found nothing new to attach.")
+            output.show(tr("--above found nothing new to attach."))
         return attachments
 
     def _waiting_delivery(self) -> _Delivery:
@@ -128,7 +131,8 @@ class TurnRunner:
         except Paused:
             pass  # The new panel says so.
         except (KimiError, Interrupted) as error:
-            self.page.cards.follow(turn, Moment(problem=f"{error.problem} {reword(error.advice)}"))
+            problem = sentences(error.problem, reword(error.advice))
+            self.page.cards.follow(turn, Moment(problem=problem))
         turn.withhold()  # From a command that was queued meanwhile. The panel lifts it.
 
     def _drive(self, action: Action, delivery: _Delivery, by_button: bool = False) -> None:
@@ -157,7 +161,9 @@ class TurnRunner:
         if turn.finished:
             self._deliver(turn, delivery, by_button)
         elif delivery.variable:
-            paused = Paused(f"Paused: {delivery.variable} is set when the turn finishes.")
+            paused = Paused(
+                tr("Paused: {variable} is set when the turn finishes.", variable=delivery.variable)
+            )
             paused.turn = turn
             raise paused
 

@@ -2,10 +2,11 @@
 
 from html import escape
 
+from ..catalogue import Speaker
 from ..core.cells import Aside
 from ..core.draft import Draft
 from ..core.messages import Json, text_of
-from ..core.text import Say, brief
+from ..core.text import brief
 from ..core.turn import Call, Round, Turn
 from . import html, labels, markdown
 from .steps import steps_fold
@@ -15,21 +16,21 @@ THOUGHTS = f"white-space:pre-wrap;opacity:.78;{html.SCROLL}"
 _ATTACHMENTS_LISTED = 4  # More go into one fold.
 
 
-def reasoning_html(text: str, say: Say, is_open: bool = False) -> str:
+def reasoning_html(text: str, say: Speaker, is_open: bool = False) -> str:
     if not text:
         return ""
     body = html.div(html.prose(text), THOUGHTS)
-    return html.fold(html.quiet(say("Reasoning", "思考过程")), body, "kimi-reasoning", is_open)
+    return html.fold(html.quiet(say("Reasoning")), body, "kimi-reasoning", is_open)
 
 
-def call_html(call: Call, say: Say, running: bool = False) -> str:
-    words, colour = (say("running…", "运行中…"), html.BLUE) if running else labels.status(call, say)
-    body = html.quiet(say("Arguments", "参数")) + html.pre(call.arguments_to_run)
+def call_html(call: Call, say: Speaker, running: bool = False) -> str:
+    words, colour = (say("running…"), html.BLUE) if running else labels.status(call, say)
+    body = html.quiet(say("Arguments")) + html.pre(call.arguments_to_run)
     if call.edited is not None:
-        body += html.quiet(say("The model asked for", "模型原本给出的参数"))
+        body += html.quiet(say("The model asked for"))
         body += html.pre(call.arguments)
     if call.reply and not running:
-        body += html.quiet(say("Result", "结果")) + html.pre(html.indented(call.result))
+        body += html.quiet(say("Result")) + html.pre(html.indented(call.result))
     if call.traceback:
         body += html.fold(html.quiet("Traceback"), html.pre(call.traceback))
     summary = f"{html.code(labels.signature(call))} {html.pill(words, colour)}"
@@ -41,7 +42,7 @@ def answer_html(text: str) -> str:
     return html.div(markdown.render(text), name="kimi-answer") if text.strip() else ""
 
 
-def _round_html(round: Round, say: Say, is_json: bool, running: bool) -> str:
+def _round_html(round: Round, say: Speaker, is_json: bool, running: bool) -> str:
     text = text_of(round.message)
     content = html.pre(text) if is_json and not round.calls else answer_html(text)
     calls = "".join(
@@ -50,81 +51,72 @@ def _round_html(round: Round, say: Say, is_json: bool, running: bool) -> str:
     return reasoning_html(round.reasoning, say) + content + calls
 
 
-def _attachment_html(label: str, part: Json, say: Say) -> str:
+def _attachment_html(label: str, part: Json, say: Speaker) -> str:
     match part:
         case {"image_url": {"url": str(url)}} if url.startswith(IMAGES):
             body = f'<img src="{escape(url)}" alt="" style="max-width:100%;max-height:22em">'
         case _:
             body = html.pre(part.get("text", ""))
-    return html.fold(
-        html.quiet(f"{say('Attached', '附件')}: {brief(label, 300)}"), body, "kimi-attached"
-    )
+    return html.fold(html.quiet(f"{say('Attached')}: {brief(label, 300)}"), body, "kimi-attached")
 
 
-def _unfinished_html(draft: Draft, say: Say) -> str:
+def _unfinished_html(draft: Draft, say: Speaker) -> str:
     reasoning, content = draft.text("reasoning_content"), draft.text("content")
     if not (reasoning or content):
         return ""
     return (
         reasoning_html(reasoning, say, is_open=not content)
         + answer_html(content)
-        + html.notice(say("This reply is incomplete, and was not kept.", "回复不完整，未保留。"))
+        + html.notice(say("This reply is incomplete, and was not kept."))
     )
 
 
-def source_pills(turn: Turn, say: Say) -> str:
+def source_pills(turn: Turn, say: Speaker) -> str:
     return "".join(f"{html.pill(source, html.AMBER)} " for source in labels.sources(turn, say))
 
 
-def _attachments_html(turn: Turn, say: Say) -> str:
+def _attachments_html(turn: Turn, say: Speaker) -> str:
     if not turn.attached:
         return ""
     attached = zip(turn.attached, turn.attachments, strict=True)
     folds = [_attachment_html(label, part, say) for label, part in attached]
     if len(folds) <= _ATTACHMENTS_LISTED:
         return "".join(folds)
-    title = say(f"Attached: {len(folds):,} items", f"附件：{len(folds):,} 项")
+    title = say("Attached: {count:,} items", count=len(folds))
     return html.fold(html.quiet(title), "".join(folds), "kimi-attachments")
 
 
-def _pause_html(turn: Turn, say: Say, reword: labels.Reword) -> str:
+def _pause_html(turn: Turn, say: Speaker, reword: labels.Reword) -> str:
     if turn.restored:
         hint = say(
-            "The kernel that paused here is gone, so these calls cannot run. Run this cell again.",
-            "在这里暂停的内核已经不在了，这些调用无法运行。请重新运行本单元格。",
+            "The kernel that paused here is gone, so these calls cannot run. Run this cell again."
         )
     else:
         hint = say(
             "Paused. conversation.step() runs one round, conversation.resume() goes on, "
-            "conversation.deny() refuses.",
-            "已暂停。conversation.step() 执行一轮，conversation.resume() 继续到底，"
-            "conversation.deny() 拒绝。",
+            "conversation.deny() refuses."
         )
     return html.div(html.notice(reword(hint)), name="kimi-waiting")
 
 
-def _cut_html(say: Say, reword: labels.Reword) -> str:
-    hint = say(
-        "The answer ran out of tokens here. conversation.resume() asks for the rest.",
-        "回答到这里用尽了 token。conversation.resume() 可以接着写完。",
-    )
+def _cut_html(say: Speaker, reword: labels.Reword) -> str:
+    hint = say("The answer ran out of tokens here. conversation.resume() asks for the rest.")
     return html.notice(reword(hint))
 
 
-def _running_html(say: Say) -> str:
+def _running_html(say: Speaker) -> str:
     """A kernel that dies cannot take "running" back."""
     caveat = say(
-        "If the kernel has stopped since, the running calls were cut off, and may have had effect.",
-        "如果内核在此之后停止过，运行中的调用已被中断，但可能已经产生了效果。",
+        "If the kernel has stopped since, the running calls were cut off, and may have had effect."
     )
     return html.notice(caveat, html.GREY)
 
 
-def _footer_html(turn: Turn, say: Say) -> str:
+def _footer_html(turn: Turn, say: Speaker) -> str:
     """It unfolds to the rest of what the turn sends, so that a card hides nothing."""
-    body = html.quiet(say("Prompt", "提问")) + html.pre(turn.prompt)
+    body = html.quiet(say("Prompt")) + html.pre(turn.prompt)
     if rest := unshown(turn):
-        body += html.quiet(say("Also sent", "同时发送")) + html.pre(html.pretty(rest))
+        body += html.quiet(say("Also sent")) + html.pre(html.pretty(rest))
     summary = source_pills(turn, say) + html.quiet(labels.footer(turn, say))
     steps = steps_fold(turn) if turn.calls else ""
     return html.div(
@@ -133,7 +125,7 @@ def _footer_html(turn: Turn, say: Say) -> str:
     )
 
 
-def framed(inner: str, aside: Aside, say: Say, name: str = "kimi-card") -> str:
+def framed(inner: str, aside: Aside, say: Speaker, name: str = "kimi-card") -> str:
     if aside:
         why = html.div(html.notice(labels.why_aside(aside, say), html.GREY), name="kimi-aside")
         inner = why + html.div(inner, "opacity:.6")

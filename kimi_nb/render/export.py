@@ -5,9 +5,10 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from ..catalogue import ENGLISH, tr
 from ..core.errors import KimiError
 from ..core.messages import text_of
-from ..core.text import digest, fenced, language_of
+from ..core.text import digest, fenced
 from ..core.turn import Turn
 from ..system import files
 from ..system.keeping import Contents, write_keeping
@@ -35,7 +36,9 @@ def export(turns: Sequence[Turn], system: str, path: files.StrPath) -> Path | No
     located = files.locate(path)
     writer = {".html": _as_html, ".htm": _as_html, ".md": _as_markdown}.get(located.suffix.lower())
     if writer is None:
-        raise KimiError(f"Cannot tell the format of {located.name}. End the name in .html or .md.")
+        raise KimiError(
+            tr("Cannot tell the format of {name}. End the name in .html or .md.", name=located.name)
+        )
     text, contents = redact(writer(turns, system)), Contents()
     contents.add_system(system)
     for turn in turns:
@@ -43,7 +46,7 @@ def export(turns: Sequence[Turn], system: str, path: files.StrPath) -> Path | No
         contents.add_turn(turn.opening, said, turn.origin)
     listing = json.dumps([sorted(contents.texts), contents.questions], separators=(",", ":"))
     sealed = f"{text}\n<!-- kimi_nb {digest(text + listing)} {listing} -->\n"
-    return write_keeping(located, sealed, _contents, "a transcript")
+    return write_keeping(located, sealed, _contents, tr("a transcript"))
 
 
 def _contents(data: bytes) -> Contents | None:
@@ -72,7 +75,6 @@ def _as_html(turns: Sequence[Turn], system: str) -> str:
 
 def _as_markdown(turns: Sequence[Turn], system: str) -> str:
     """Only an answer is left as Markdown, and only if nothing in it can act."""
-    say = language_of("")
     parts = [_MARK, "# Kimi conversation"]
     if system:
         parts += ["**System prompt**", fenced(system)]
@@ -89,9 +91,11 @@ def _as_markdown(turns: Sequence[Turn], system: str) -> str:
             if text := printable(text_of(round.message)):
                 parts += ["**Kimi**", text if is_inert(text) else fenced(text)]
             for call in round.calls:
-                parts += [f"**Call** ({labels.status(call, say)[0]})"]
+                parts += [f"**Call** ({labels.status(call, ENGLISH)[0]})"]
                 parts += [fenced(f"{call.name}({call.arguments_to_run})")]
                 if call.reply:
                     parts += ["**Result**", fenced(call.result)]
-        parts.append(fenced(" · ".join([*labels.sources(turn, say), labels.footer(turn, say)])))
+        parts.append(
+            fenced(" · ".join([*labels.sources(turn, ENGLISH), labels.footer(turn, ENGLISH)]))
+        )
     return printable("\n\n".join(parts)) + "\n"

@@ -3,8 +3,9 @@
 import json
 from collections.abc import Callable, Sequence
 
+from ..catalogue import Speaker, later
 from ..core.cells import Aside
-from ..core.text import Say, as_object, brief, language_of, lost_a_secret, plural
+from ..core.text import as_object, brief, language_of, lost_a_secret
 from ..core.turn import Call, Turn, Usage
 from ..service import models
 from . import html
@@ -13,36 +14,41 @@ from . import html
 Reword = Callable[[str], str]
 
 _STATUSES = {
-    "pending": ("waiting", "等待中", html.AMBER),
-    "done": ("done", "完成", html.GREEN),
-    "failed": ("failed", "出错", html.RED),
-    "invalid": ("not valid", "无效", html.RED),
-    "denied": ("denied", "已拒绝", html.RED),
-    "typed": ("typed by you", "手动填写", html.VIOLET),
-    "interrupted": ("interrupted", "已中断", html.AMBER),
-    "skipped": ("not run", "未运行", html.GREY),
+    "pending": (later("waiting"), html.AMBER),
+    "done": (later("done"), html.GREEN),
+    "failed": (later("failed"), html.RED),
+    "invalid": (later("not valid"), html.RED),
+    "denied": (later("denied"), html.RED),
+    "typed": (later("typed by you"), html.VIOLET),
+    "interrupted": (later("interrupted"), html.AMBER),
+    "skipped": (later("not run"), html.GREY),
+}
+_ASIDES = {
+    "undone": later("Undone: not part of the conversation."),
+    "replaced": later("Replaced: its first cell was run again."),
+    "simulated": later("Simulated: not sent while live."),
 }
 
 
-def language(turn: Turn) -> Say:
+def language(turn: Turn) -> Speaker:
     return language_of(turn.prompt)
 
 
-def status(call: Call, say: Say) -> tuple[str, str]:
+def status(call: Call, say: Speaker) -> tuple[str, str]:
     """The words, and their colour."""
-    english, chinese, colour = _STATUSES[call.status]
-    words = [say(english, chinese)]
+    name, colour = _STATUSES[call.status]
+    words = [say(name)]
     if call.edited is not None:
-        words.append(say("edited", "参数已修改"))
+        words.append(say("edited"))
     if call.cut:
-        words.append(say("result cut", "结果已截断"))
+        words.append(say("result cut"))
     if lost_a_secret(call.result):
         words.append(secret_removed(say))
     return ", ".join(words), colour
 
 
-def secret_removed(say: Say) -> str:
-    return say("secret removed", "已去除机密")
+def secret_removed(say: Speaker) -> str:
+    return say("secret removed")
 
 
 def signature(call: Call) -> str:
@@ -53,29 +59,26 @@ def signature(call: Call) -> str:
     return f"{brief(call.name, 130)}({brief(', '.join(named) or call.arguments_to_run, 90)})"
 
 
-def sources(turn: Turn, say: Say) -> list[str]:
+def sources(turn: Turn, say: Speaker) -> list[str]:
     found = []
     if turn.simulated:
-        found.append(say("simulated", "模拟"))
+        found.append(say("simulated"))
     if turn.replayed:
-        found.append(say("replayed", "回放"))
+        found.append(say("replayed"))
     return found
 
 
-def count_of(turns: Sequence[Turn]) -> str:
+def count_of(turns: Sequence[Turn], say: Speaker) -> str:
     simulated = sum(turn.simulated for turn in turns)
-    return plural(len(turns), "turn") + (f", {simulated:,} simulated" if simulated else "")
+    if not simulated:
+        return say("{count:,} turn{count:s}", count=len(turns))
+    return say(
+        "{count:,} turn{count:s}, {simulated:,} simulated", count=len(turns), simulated=simulated
+    )
 
 
-def why_aside(aside: Aside, say: Say) -> str:
-    return {
-        "": "",
-        "undone": say("Undone: not part of the conversation.", "已撤销：不再属于对话。"),
-        "replaced": say(
-            "Replaced: its first cell was run again.", "已被替换：最初的单元格已重新运行。"
-        ),
-        "simulated": say("Simulated: not sent while live.", "模拟内容：在线时不会发送。"),
-    }[aside]
+def why_aside(aside: Aside, say: Speaker) -> str:
+    return say(_ASIDES[aside]) if aside else ""
 
 
 def percent(share: float) -> str:
@@ -92,31 +95,36 @@ def hit_rate(usage: Usage) -> str:
     return f"{usage.cached / max(usage.input, 1):.0%}"
 
 
-def footer(turn: Turn, say: Say) -> str:
+def footer(turn: Turn, say: Speaker) -> str:
     earlier = turn.number - 1
     parts = [
         turn.model,
-        say(f"turn {turn.number}", f"第 {turn.number} 轮"),
-        say(f"{plural(earlier, 'earlier turn')} sent", f"已发送之前 {earlier:,} 轮"),
+        say("turn {number}", number=turn.number),
+        say("{earlier:,} earlier turn{earlier:s} sent", earlier=earlier),
     ]
     if not turn.rounds:
-        parts[1] = say("not kept", "未保留")
+        parts[1] = say("not kept")
     if turn.is_cut:
-        parts[1] += say(", cut short", "，未写完")
+        parts[1] += say(", cut short")
     if turn.usages:
         usage = turn.usage
         parts.append(
-            say("{:,} in ({:,} cached, {})", "输入 {:,}（缓存 {:,}，{}）").format(
-                usage.input, usage.cached, hit_rate(usage)
+            say(
+                "{input:,} in ({cached:,} cached, {rate})",
+                input=usage.input,
+                cached=usage.cached,
+                rate=hit_rate(usage),
             )
         )
         parts.append(
-            say("{:,} out ({:,} reasoning)", "输出 {:,}（思考 {:,}）").format(
-                usage.output, usage.reasoning
+            say(
+                "{output:,} out ({reasoning:,} reasoning)",
+                output=usage.output,
+                reasoning=usage.reasoning,
             )
         )
         if share := models.context_share(turn.model, turn.usages[-1]):
-            parts.append(say("{} of context", "上下文 {}").format(percent(share)))
+            parts.append(say("{share} of context", share=percent(share)))
         if cost := models.cost(turn.model, turn.billed, turn.settings):
             parts.append(f"≈ {dollars(cost)}")
     return " · ".join(parts)

@@ -1,7 +1,8 @@
 """The `messages` list, with each call visibly paired with its result."""
 
+from ..catalogue import Speaker
 from ..core.messages import Json, text_of
-from ..core.text import Say, brief, plural
+from ..core.text import brief
 from . import html
 
 _ROLE_COLOURS = {"user": html.BLUE, "assistant": html.VIOLET, "tool": html.GREEN}
@@ -14,7 +15,7 @@ def _gist(message: Json) -> str:
     return brief(f"tools: {', '.join(declared)}" if declared else text_of(message), 70)
 
 
-def message_rows(messages: list[Json], first: int, say: Say, new: int | None = None) -> str:
+def message_rows(messages: list[Json], first: int, say: Speaker, new: int | None = None) -> str:
     """Rows for `messages[first:]`. The one at index `new` is marked."""
     rows, pairs, calls = [], {}, 0
     for index, message in enumerate(messages):
@@ -28,9 +29,12 @@ def message_rows(messages: list[Json], first: int, say: Say, new: int | None = N
             label, colour = pairs[message["tool_call_id"]]
             marks.append((f"↳ {label}", colour))
         if index >= first:
-            rows.append(_row(index, message, marks, say("new", "新") if index == new else ""))
-    hidden = say(f"{plural(first, 'earlier message')}", f"之前的 {first} 条消息") if first else ""
-    return html.quiet(hidden) + "".join(rows)
+            rows.append(_row(index, message, marks, say("new") if index == new else ""))
+    return html.quiet(_left_out(first, say) if first else "") + "".join(rows)
+
+
+def _left_out(count: int, say: Speaker) -> str:
+    return say("{count:,} earlier message{count:s}", count=count)
 
 
 def _row(index: int, message: Json, marks: list[tuple[str, str]], new: str) -> str:
@@ -51,8 +55,8 @@ def _row(index: int, message: Json, marks: list[tuple[str, str]], new: str) -> s
     )
 
 
-def messages_text(messages: list[Json], first: int) -> str:
-    lines = [plural(first, "earlier message")] if first else []
+def messages_text(messages: list[Json], first: int, say: Speaker) -> str:
+    lines = [_left_out(first, say)] if first else []
     for index, message in enumerate(messages[first:], first):
         calls = [f"→ {call['id']}" for call in message.get("tool_calls") or []]
         answered = [f"← {message['tool_call_id']}"] if "tool_call_id" in message else []

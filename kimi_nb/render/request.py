@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from ..catalogue import Speaker
 from ..core.messages import Json, prompt_of
-from ..core.text import Say, language_of, plural, shorten
+from ..core.text import language_of, sentences, shorten
 from ..system.keys import redact
 from ..system.secrets import printable
 from . import html, labels
@@ -20,49 +21,38 @@ def request_html(body: Json, tokens: int, cost: float | None) -> str:
     summary = html.notice(_summary(body, tokens, cost), html.BLUE)
     say, newest = _language(body), html.pretty(_shortened(body["messages"][-1]))
     folds = [
-        html.fold(html.quiet(say("The new message", "新消息")), html.pre(newest), is_open=True),
-        html.fold(html.quiet(say("The whole request", "完整请求")), html.pre(_json(body))),
+        html.fold(html.quiet(say("The new message")), html.pre(newest), is_open=True),
+        html.fold(html.quiet(say("The whole request")), html.pre(_json(body))),
     ]
     return html.div(summary + "".join(folds), html.CARD, "kimi-dry-run")
 
 
-def _language(body: Json) -> Say:
+def _language(body: Json) -> Speaker:
     return language_of(prompt_of(body["messages"][-1]))
 
 
 def _summary(body: Json, tokens: int, cost: float | None) -> str:
     messages = body["messages"]
     say = _language(body)
-    sentences = [
+    said = [
         say(
-            f"Dry run: nothing was sent. {plural(len(messages), 'message')}, "
-            f"about {tokens:,} input tokens.",
-            f"试运行：没有发送任何内容。{len(messages):,} 条消息，输入约 {tokens:,} 个 token。",
+            "Dry run: nothing was sent. {count:,} message{count:s}, about {tokens:,} input tokens.",
+            count=len(messages),
+            tokens=tokens,
         )
     ]
     if cost:
         price = labels.dollars(cost)
-        sentences.append(
-            say(
-                f"They would cost {price} with none cached, and the reply is extra.",
-                f"未命中缓存时费用约为 {price}，回复另计。",
-            )
+        said.append(
+            say("They would cost {price} with none cached, and the reply is extra.", price=price)
         )
     if len(messages) > _MESSAGES_SHOWN:
-        sentences.append(
-            say(
-                f"The last {_MESSAGES_SHOWN} messages are shown.",
-                f"只显示最后 {_MESSAGES_SHOWN} 条消息。",
-            )
+        said.append(
+            say("The last {messages_shown} messages are shown.", messages_shown=_MESSAGES_SHOWN)
         )
     if (text := str(body)) != redact(text):
-        sentences.append(
-            say(
-                "It holds your API key, which is hidden here but would be sent.",
-                "请求里有你的 API 密钥：这里已隐藏，但实际会发送。",
-            )
-        )
-    return say(" ", "").join(sentences)
+        said.append(say("It holds your API key, which is hidden here but would be sent."))
+    return sentences(*said)
 
 
 def _json(body: Json) -> str:

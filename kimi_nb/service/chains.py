@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic_core import to_json
 
+from ..catalogue import tr
 from ..core.messages import Json, text_of, without_name
 from ..core.repair import sendable
 from ..core.text import brief
@@ -36,7 +37,7 @@ def chain(before: str, values: list[Json]) -> list[Link]:
     return links
 
 
-def contrast(value: Any, recorded: list[Any]) -> str:
+def contrast(subject: str, value: Any, recorded: list[Any]) -> str:
     """Both sides, from just before the place where they part."""
     both = [value, *recorded]
     texts = [text_of(v) if isinstance(v, dict) else "" for v in both]
@@ -44,7 +45,11 @@ def contrast(value: Any, recorded: list[Any]) -> str:
         texts = [to_json(v).decode() for v in both]
     ours, *others = map(redact, texts)
     if not others:
-        return f"is “{brief(ours)}”, and the recording ends before it"
+        return tr(
+            "{subject} is “{ours}”, and the recording ends before it",
+            subject=subject,
+            ours=brief(ours),
+        )
 
     def agreement(other: str) -> int:
         return sum(1 for _ in takewhile(bool, map(str.__eq__, ours, other)))
@@ -52,4 +57,10 @@ def contrast(value: Any, recorded: list[Any]) -> str:
     theirs = max(others, key=agreement)
     start = max(0, agreement(theirs) - 30)
     lead = "…" if start else ""
-    return f"is “{lead}{brief(ours[start:])}”, but “{lead}{brief(theirs[start:])}” was recorded"
+    ours, theirs = (lead + brief(text[start:]) for text in (ours, theirs))
+    return tr(
+        "{subject} is “{ours}”, but “{theirs}” was recorded",
+        subject=subject,
+        ours=ours,
+        theirs=theirs,
+    )

@@ -12,6 +12,7 @@ import httpx2
 import openai
 from pydantic_core import to_json
 
+from ..catalogue import tr
 from ..core.draft import Draft
 from ..core.errors import ContextError
 from ..core.messages import Json
@@ -76,7 +77,10 @@ async def download_async(
 def _post(client: openai.OpenAI | openai.AsyncOpenAI, route: Route, body: Json) -> Any:
     content = to_json(body)
     if len(content) > _REQUEST_LIMIT_MB * 1_000_000:
-        raise ContextError(f"The request is past Kimi's {_REQUEST_LIMIT_MB} MB.", failures.TOO_LONG)
+        raise ContextError(
+            tr("The request is past Kimi's {limit} MB.", limit=_REQUEST_LIMIT_MB),
+            tr("Attach less, or use conversation.undo() or conversation.reset()."),
+        )
     timeout = httpx2.Timeout(route.settings.stall_timeout, connect=_CONNECT_SECONDS)
     return client.post(
         "/chat/completions",

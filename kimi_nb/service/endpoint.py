@@ -3,6 +3,7 @@
 import os
 from urllib.parse import SplitResult, urlsplit
 
+from ..catalogue import tr
 from ..core.errors import ApiKeyError, KimiError
 from ..core.settings import Settings
 from ..system import keys
@@ -23,7 +24,10 @@ class Endpoint:
         url = (chosen or _environment_url() or REGIONS[0]).rstrip("/")
         if _origin(url) is None:
             name = "base_url" if chosen else "MOONSHOT_BASE_URL"
-            raise KimiError(f"{name} is not a web address.", f"Write it like {REGIONS[0]}.")
+            raise KimiError(
+                tr("{name} is not a web address.", name=name),
+                tr("Write it like {example}.", example=REGIONS[0]),
+            )
         return url
 
     @property
@@ -41,7 +45,9 @@ class Endpoint:
     def enter_key(self, text: str, origin: str, url: str = "") -> None:
         one_word = isinstance(text, str) and text.isascii() and len(text.split()) == 1
         if not one_word or not (key := keys.remember(text)):
-            raise ApiKeyError("That is not a key.", f"Give {origin} only the sk-… text.")
+            raise ApiKeyError(
+                tr("That is not a key."), tr("Give {origin} only the sk-… text.", origin=origin)
+            )
         self._entered_key, self._entered_by, self._entered_for = key, origin, url
 
     def takes_key(self, url: str) -> bool:
@@ -55,12 +61,13 @@ class Endpoint:
         key = self._entered_key or keys.environment_key()
         if not key:
             raise ApiKeyError(
-                "There is no API key, so nothing was sent.",
-                "Set MOONSHOT_API_KEY, run login(), or run offline() to use the simulator.",
+                tr("There is no API key, so nothing was sent."),
+                tr("Set MOONSHOT_API_KEY, run login(), or run offline() to use the simulator."),
             )
         if not (key.isascii() and key.isprintable()):
             raise ApiKeyError(
-                f"The key from {self.key_origin} has characters that no key has.", "Copy it again."
+                tr("The key from {origin} has characters that no key has.", origin=self.key_origin),
+                tr("Copy it again."),
             )
         return {"Authorization": f"Bearer {key}"}
 

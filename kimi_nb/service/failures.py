@@ -1,94 +1,27 @@
-"""What went wrong with a request, what the user can do, and whether to try again."""
+"""What went wrong with a request, as an error."""
 
 import re
 import time
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from email.utils import mktime_tz, parsedate_tz
 from typing import Any
 
 import httpx2
 from pydantic_core import from_json
 
+from ..catalogue import chosen_speaker, tr
 from ..core.errors import (
-    ApiKeyError,
-    BalanceError,
-    ContextError,
     NetworkError,
-    RateLimitError,
-    RefusalError,
-    Retry,
     ServiceError,
     StreamError,
     broken_stream,
 )
 from ..core.text import brief
 from ..system.keys import redact_ids
-from .endpoint import REGIONS, Endpoint
+from .endpoint import Endpoint
 from .proxies import proxy_for
-from .wire import REQUEST_ID, VIA
-
-
-@dataclass(frozen=True)
-class _Verdict:
-    error: type[ServiceError]
-    advice: str
-    retry: Retry = "never"
-    while_waiting: str = ""
-
-
-TOO_LONG = "Attach less, or use conversation.undo() or conversation.reset()."
-_CHECK_PROXY = "Check that proxy and its password, or add this host to NO_PROXY."
-_NO_MONEY = _Verdict(BalanceError, "Top up the account, or use offline().")
-_TOO_LONG = _Verdict(ContextError, f"The conversation is too long. {TOO_LONG}")
-_BAD_HISTORY = _Verdict(
-    RefusalError,
-    "Take back the last change with conversation.undo(), or start again with conversation.reset().",
-)
-_BAD_TOOL = _Verdict(RefusalError, "Mend that tool, or remove it with remove_tool(name).")
-_LIMITED = _Verdict(RateLimitError, "Try again later, or raise settings.max_wait.", "patiently")
-_CAP_COUNTS = "Each request counts its whole max_completion_tokens (131,072 unless you set it)"
-_TOKENS_A_MINUTE = _Verdict(
-    RateLimitError,
-    f"{_CAP_COUNTS} against that limit. Lower settings.max_completion_tokens, say to 32768.",
-    "patiently",
-    f"The limit on tokens a minute is reached. {_CAP_COUNTS}, so a lower one allows more.",
-)
-_NAME_REFUSED = re.compile(
-    r"(?i)(?=.*\bmessages?\b)(?=.*\bname\b)"
-    r".*(?:not (?:supported|permitted|allowed)|unsupported|unknown|unexpected|unrecognized)"
-)
-# The first phrase found in the error's type or message decides.
-_BY_PHRASE = {
-    "TPD": _Verdict(
-        RateLimitError, "The daily limit is used up. It resets tomorrow; a top-up raises it."
-    ),
-    "exceeded_current_quota": _NO_MONEY,
-    "insufficient balance": _NO_MONEY,
-    "insufficient_quota": _NO_MONEY,
-    "token limit": _TOO_LONG,
-    "token length": _TOO_LONG,
-    "context size": _TOO_LONG,
-    "content_filter": _Verdict(
-        RefusalError, "Reword the prompt, or take back the turn behind it: conversation.undo()."
-    ),
-    "tool_call_id": _BAD_HISTORY,
-    "must not be empty": _BAD_HISTORY,
-    "reasoning_content is missing": _BAD_HISTORY,
-    "tool_choice": _Verdict(RefusalError, "Leave out tool_choice for this model."),
-    "function name": _BAD_TOOL,
-    "is duplicated": _BAD_TOOL,
-    "json schema": _BAD_TOOL,
-    "Not found the model": _Verdict(
-        RefusalError, "Check the model id; K3.1 Pro unlocks after a $1 top-up."
-    ),
-    "IP is not allowed": _Verdict(
-        RefusalError, "Allow this address in Moonshot's console, or change network."
-    ),
-    "engine_overloaded": _Verdict(RateLimitError, "Try again later.", "patiently"),
-    "TPM": _TOKENS_A_MINUTE,
-    "tokens per min": _TOKENS_A_MINUTE,
-    "rate_limit": _LIMITED,
-}
+from .verdicts import CHECK_PROXY, Verdict, by_phrase, by_status
+from .wire import REQUEST_ID, SIMULATED, VIA
 
 
 def from_response(response: httpx2.Response, endpoint: Endpoint) -> ServiceError:
@@ -96,17 +29,23 @@ def from_response(response: httpx2.Response, endpoint: Endpoint) -> ServiceError
     status = response.status_code
     try:
         kind, said = _error_parts(from_json(response.content))
+        verdict = by_phrase(kind, said)
     except ValueError:
-        page = "a page that is not from the API"
-        kind, said = "", page + (_through(endpoint) or ", perhaps a proxy's")
-    verdict = _by_phrase(kind, said) or _by_status(status, endpoint)
+        kind, said, verdict = "", _foreign_page(endpoint), None
+    verdict = verdict or by_status(status, endpoint, _proxy(endpoint))
     wait = _seconds_asked(response.headers)
     if wait and verdict.retry == "soon":
-        verdict = replace(verdict, advice=f"Try again in {wait:,.0f} s.", retry="patiently")
+        advice = tr("Try again in {seconds:,.0f} s.", seconds=wait)
+        verdict = replace(verdict, advice=advice, retry="patiently")
     if per_minute := re.search(r"RPM: ?([1-9]\d*)", said):  # Its "1 seconds" is too short.
         wait = max(wait, 60 / int(per_minute[1]))
     error = verdict.error(
-        f"{response.headers[VIA]} answered {status}: {said.rstrip('.')}.",
+        tr(
+            "{who} answered {status}: {said}.",
+            who=_who(response),
+            status=status,
+            said=said.rstrip("."),
+        ),
         verdict.advice,
         status=status,
         kind=kind,
@@ -116,6 +55,16 @@ def from_response(response: httpx2.Response, endpoint: Endpoint) -> ServiceError
     )
     error.add_request_id(response.headers.get(REQUEST_ID, ""))
     return error
+
+
+def _who(response: httpx2.Response) -> str:
+    return tr("The simulator") if SIMULATED in response.headers else response.headers[VIA]
+
+
+def _foreign_page(endpoint: Endpoint) -> str:
+    if proxy := _proxy(endpoint):
+        return tr("a page that is not from the API through {proxy}", proxy=proxy)
+    return tr("a page that is not from the API, perhaps a proxy's")
 
 
 def _seconds_asked(headers: httpx2.Headers) -> float:
@@ -129,9 +78,9 @@ def _seconds_asked(headers: httpx2.Headers) -> float:
 
 def from_chunk(chunk: Any) -> ServiceError:
     kind, said = _error_parts(chunk)
-    verdict = _by_phrase(kind, said) or _Verdict(StreamError, "Try again in a moment.", "soon")
+    verdict = by_phrase(kind, said) or Verdict(StreamError, tr("Try again in a moment."), "soon")
     return verdict.error(
-        f"The reply broke off with an error: {said.rstrip('.')}.",
+        tr("The reply broke off with an error: {said}.", said=said.rstrip(".")),
         verdict.advice,
         status=200,
         kind=kind,
@@ -141,35 +90,40 @@ def from_chunk(chunk: Any) -> ServiceError:
 
 
 def from_connection(error: BaseException, endpoint: Endpoint) -> ServiceError:
-    through = _through(endpoint)
+    proxy, where = _proxy(endpoint), endpoint.shown
+    if proxy:
+        where = tr("{address} through {proxy}", address=where, proxy=proxy)
     if isinstance(error, httpx2.ReadTimeout):
         return StreamError(
-            f"{endpoint.shown}{through} sent no text for {endpoint.settings.stall_timeout:g} s.",
-            "Try again, or raise settings.stall_timeout.",
+            tr(
+                "{where} sent no text for {seconds:g} s.",
+                where=where,
+                seconds=endpoint.settings.stall_timeout,
+            ),
+            tr("Try again, or raise settings.stall_timeout."),
             retry="soon",
         )
     if isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
-        advice = _CHECK_PROXY if through else "Check the network and base_url, or use offline()."
+        advice = (
+            tr(CHECK_PROXY) if proxy else tr("Check the network and base_url, or use offline().")
+        )
         if "CERTIFICATE_VERIFY_FAILED" in str(error):
-            advice = "If your network has a certificate of its own, name it in SSL_CERT_FILE."
+            advice = tr("If your network has a certificate of its own, name it in SSL_CERT_FILE.")
         return NetworkError(
-            f"Cannot reach {endpoint.shown}{through} ({brief(redact_ids(str(error)))}).",
+            tr("Cannot reach {where} ({cause}).", where=where, cause=brief(redact_ids(str(error)))),
             advice,
             retry="soon",
         )
-    return broken_stream(f"The connection to {endpoint.shown}{through} was cut.")
-
-
-def _through(endpoint: Endpoint) -> str:
-    proxy = proxy_for(httpx2.URL(endpoint.url))
-    return f" through {proxy}" if proxy else ""
+    return broken_stream(tr("The connection to {where} was cut.", where=where))
 
 
 def not_the_api(response: httpx2.Response) -> ServiceError:
     return ServiceError(
-        f"{response.headers[VIA]} answered with something that is not the API, "
-        "perhaps a proxy's page.",
-        "Check base_url (it usually ends in /v1), or sign in to your network.",
+        tr(
+            "{who} answered with something that is not the API, perhaps a proxy's page.",
+            who=_who(response),
+        ),
+        tr("Check base_url (it usually ends in /v1), or sign in to your network."),
         status=response.status_code,
     )
 
@@ -184,37 +138,6 @@ def _error_parts(body: Any) -> tuple[str, str]:
     return brief(kind), brief(said, 300)
 
 
-def _by_phrase(kind: str, said: str) -> _Verdict | None:
-    if _NAME_REFUSED.match(said):
-        return _Verdict(RefusalError, "Set settings.name_results = False for this host.")
-    return next((v for phrase, v in _BY_PHRASE.items() if phrase in f"{kind} {said}"), None)
-
-
-def _by_status(status: int, endpoint: Endpoint) -> _Verdict:
-    if status == 401 and not endpoint.takes_key(endpoint.url):
-        return _Verdict(
-            ApiKeyError, "No key was sent: to send yours there, name it in MOONSHOT_BASE_URL."
-        )
-    if status == 401:
-        return _Verdict(
-            ApiKeyError,
-            "Check the key. It works only in the region that issued it: set MOONSHOT_BASE_URL "
-            f"to {' or '.join(REGIONS)}.",
-        )
-    if status == 407:
-        return _Verdict(
-            NetworkError, f"It went{_through(endpoint) or ' through a proxy'}. {_CHECK_PROXY}"
-        )
-    if status == 402:
-        return _NO_MONEY
-    if status == 429:
-        return _LIMITED
-    if status == 400:
-        return _Verdict(
-            RefusalError,
-            "Change what it names, or take back the last turn with conversation.undo().",
-        )
-    if status >= 500 or status == 408:
-        return _Verdict(ServiceError, "Try again in a moment.", "soon")
-    error = RefusalError if status >= 400 else ServiceError
-    return _Verdict(error, "Check base_url and your proxy; check() tests the set-up.")
+def _proxy(endpoint: Endpoint) -> str:
+    proxy = proxy_for(httpx2.URL(endpoint.url))
+    return proxy.named(chosen_speaker()) if proxy else ""

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 from pydantic_core import to_json
 
+from ..catalogue import later
 from ..core.messages import Json, text_of
 from ..core.settings import PRICE_FIELDS, Settings
 from ..core.turn import Usage
 
-PRICES_DATED = "October 2026"
+PRICES_DATED = later("October 2026")
 CONTEXT_TOKENS = 1_048_576
 _IMAGE_TOKENS = 1000
 # USD per million tokens: input, cached input, output.

@@ -13,6 +13,7 @@ from typing import Any
 
 import httpx2
 
+from ..catalogue import tr
 from ..core.errors import NetworkError
 from .proxies import Proxy, proxy_for
 
@@ -47,7 +48,8 @@ def _certificates(variables: tuple[str | None, ...]) -> ssl.SSLContext:
         return httpx2.create_ssl_context()
     except OSError:
         raise NetworkError(
-            "Cannot read the certificates in SSL_CERT_FILE.", "Name a PEM file there, or unset it."
+            tr("Cannot read the certificates in SSL_CERT_FILE."),
+            tr("Name a PEM file there, or unset it."),
         ) from None
 
 

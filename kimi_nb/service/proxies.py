@@ -7,16 +7,22 @@ from dataclasses import dataclass, field
 
 import httpx2
 
+from ..catalogue import ENGLISH, Speaker, chosen_speaker, tr
 from ..core.errors import NetworkError
 
 
 @dataclass(frozen=True)
 class Proxy:
-    source: str
+    variable: str | None  # None if it is from the system's settings.
     address: str = field(repr=False)  # It may hold a password.
 
     def __str__(self) -> str:
-        return f"the proxy in {self.source}"
+        return self.named(ENGLISH)
+
+    def named(self, say: Speaker) -> str:
+        if self.variable is None:
+            return say("the proxy in the system's settings")
+        return say("the proxy in {variable}", variable=self.variable)
 
     def usable(self) -> httpx2.Proxy:
         address = self.address if "://" in self.address else f"http://{self.address}"
@@ -28,8 +34,8 @@ class Proxy:
         except (ValueError, httpx2.InvalidURL):
             pass
         raise NetworkError(
-            f"Cannot use {self}.",
-            "Write it like http://127.0.0.1:7890 or socks5://127.0.0.1:7890, or unset it.",
+            tr("Cannot use {proxy}.", proxy=self.named(chosen_speaker())),
+            tr("Write it like http://127.0.0.1:7890 or socks5://127.0.0.1:7890, or unset it."),
         )
 
 
@@ -42,7 +48,7 @@ def proxy_for(url: httpx2.URL) -> Proxy | None:
     source = next((name for name in names if name.lower() == f"{kind}_proxy"), None)
     if source is None and urllib.request.proxy_bypass(url.host):
         return None
-    return Proxy(source or "the system's settings", proxies[kind].strip())
+    return Proxy(source, proxies[kind].strip())
 
 
 def _is_exempt(url: httpx2.URL, no_proxy: str) -> bool:

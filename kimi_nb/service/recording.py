@@ -18,10 +18,10 @@ import httpx2
 from pydantic import BaseModel, ValidationError
 from pydantic_core import from_json
 
+from ..catalogue import tr
 from ..core.draft import as_delta
 from ..core.errors import KimiError
 from ..core.messages import Json, text_of
-from ..core.text import plural
 from ..system import files
 from ..system.keys import redact
 from .chains import Link, chain, contrast, essence
@@ -118,7 +118,9 @@ class Recording:
         header_line, *lines = re.split("[\r\n]+", text.lstrip())
         self._check_header(header_line)
         if any(line.endswith("}") and _UNDECODED.search(line) for line in lines):
-            raise KimiError(f"{self.name} is not UTF-8 text.", "Save it as UTF-8.")
+            raise KimiError(
+                tr("{name} is not UTF-8 text.", name=self.name), tr("Save it as UTF-8.")
+            )
         self._forget()
         self._stamp, self._encoding = stamp, encoding
         for line in filter(str.strip, lines):
@@ -145,9 +147,13 @@ class Recording:
             header = json.loads(line)
         is_ours = isinstance(header, dict) and header.get("format") == FORMAT
         if not (header and is_ours and isinstance(header.get("version"), int)):
-            raise KimiError(f"{self.name} is not a recording.", "Name another file.")
+            raise KimiError(
+                tr("{name} is not a recording.", name=self.name), tr("Name another file.")
+            )
         if header.get("version") != VERSION:
-            raise KimiError(f"{self.name} is from a newer kimi-nb. Upgrade to use it.")
+            raise KimiError(
+                tr("{name} is from a newer kimi-nb. Upgrade to use it.", name=self.name)
+            )
 
     def _index(self, entry: _Entry) -> None:
         for id, before, value in entry.links:
@@ -177,8 +183,14 @@ class Recording:
                     self._append(self._unwritten[0])
                     del self._unwritten[0]
             except KimiError as error:
-                outcome = "The reply is kept, and will be written with the next one."
-                print(f"Not recorded: {error.problem} {outcome}", file=sys.stderr)
+                print(
+                    tr(
+                        "Not recorded: {problem} The reply is kept, and will be written with the "
+                        "next one.",
+                        problem=error.problem,
+                    ),
+                    file=sys.stderr,
+                )
 
     def _append(self, whole: _Entry) -> None:
         new = [link for link in whole.links if link[0] not in self._links]
@@ -203,7 +215,13 @@ class Recording:
         if found := self._find(url, "", simulated):
             return httpx2.Response(found.reply["status"], json=found.reply["body"])
         if self.read_only:
-            raise KimiError(f"{self.name} has no reply for {url}. Ask for a recorded place.")
+            raise KimiError(
+                tr(
+                    "{name} has no reply for {url}. Ask for a recorded place.",
+                    name=self.name,
+                    url=url,
+                )
+            )
         response = send(request)
         response.read()
         with suppress(ValueError):  # An outage is not worth keeping.
@@ -216,7 +234,9 @@ class Recording:
     def chat(self, request: httpx2.Request, simulated: bool) -> Slot:
         if not is_chat(request):
             if self.read_only:
-                raise KimiError("A recording holds only chat replies.", "live() asks the service.")
+                raise KimiError(
+                    tr("A recording holds only chat replies."), tr("live() asks the service.")
+                )
             return Slot()
         body = from_json(request.content)
         options = {name: value for name, value in body.items() if name not in _INCIDENTAL}
@@ -230,10 +250,18 @@ class Recording:
         if self.read_only:
             difference = self._difference(options, messages)
             if self._damaged:
-                difference += f". It has {plural(self._damaged, 'damaged line')}"
+                difference = tr(
+                    "{difference}. It has {count:,} damaged line{count:s}",
+                    difference=difference,
+                    count=self._damaged,
+                )
             raise KimiError(
-                f"{self.name} has no reply for this request: {difference}.",
-                "Ask what was recorded, or use live() or offline().",
+                tr(
+                    "{name} has no reply for this request: {difference}.",
+                    name=self.name,
+                    difference=difference,
+                ),
+                tr("Ask what was recorded, or use live() or offline()."),
             )
 
         def keep(reply: Reply) -> None:
@@ -265,16 +293,17 @@ class Recording:
             if link.id not in self._links:
                 recorded = [self._links[other] for other in self._after.get(link.before, [])]
                 role = link.value.get("role")
-                return f"message {number} ({role}) {contrast(link.value, recorded)}"
+                subject = tr("message {number} ({role})", number=number, role=role)
+                return contrast(subject, link.value, recorded)
         for key in self._replies:
             if messages and key.request == messages[-1].id:
                 recorded_options = self._links.get(key.settings, {})
                 names = sorted(options.keys() | recorded_options.keys())
                 changed = [n for n in names if options.get(n) != recorded_options.get(n)]
                 return "; ".join(
-                    f"{n} {contrast(options.get(n), [recorded_options.get(n)])}" for n in changed
+                    contrast(n, options.get(n), [recorded_options.get(n)]) for n in changed
                 )
-        return "it stops earlier than the recorded ones"
+        return tr("it stops earlier than the recorded ones")
 
 
 def _replayed(request: Json, found: _Found) -> httpx2.Response:

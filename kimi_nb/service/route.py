@@ -4,9 +4,11 @@ from collections import deque
 from typing import TYPE_CHECKING, Any, Protocol
 
 from .. import catalogue
-from ..core.settings import NAMES, CheckedSettings, Settings
+from ..catalogue import tr
+from ..core.settings import NAMES, Settings
 from ..system.default import Default
 from .endpoint import Endpoint
+from .language import CheckedSettings, speaking
 
 if TYPE_CHECKING:  # Slow to import, and `%load_ext` needs this module for the settings.
     import httpx2
@@ -47,15 +49,27 @@ class Route:
     @property
     def mode(self) -> str:
         if self.recording and self.replaying:
-            return f"replaying {self.recording.name}"
-        source = "offline (simulator)" if self.offline else "live"
-        return f"{source}, recording to {self.recording.name}" if self.recording else source
+            return tr("replaying {file}", file=self.recording.name)
+        source = tr("offline (simulator)") if self.offline else tr("live")
+        return (
+            tr("{source}, recording to {file}", source=source, file=self.recording.name)
+            if self.recording
+            else source
+        )
 
 
 default_route = Default(Route())
 # While a Kimi runs its tools, this is its route, for tools that make requests of their own.
 tool_route: Default[Route | None] = Default(None)
-catalogue.follow(lambda: (tool_route.get() or default_route.get()).settings.language)
+
+
+def _language() -> str:
+    if tool_route.get():  # What a tool returns or raises goes to the model, and into the record.
+        return "en"
+    return str((speaking.get() or default_route.get().settings).language)
+
+
+catalogue.follow(_language)
 
 
 class DefaultSettings:

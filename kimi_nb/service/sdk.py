@@ -9,6 +9,7 @@ import openai
 
 from ..core.retries import Retries
 from . import failures
+from .language import speaking
 from .route import Route
 from .transport import PLACEHOLDER_KEY, KimiTransport
 from .waiting import announce_waits, countdown
@@ -61,10 +62,11 @@ class _PatientTransport(KimiTransport):
     def handle_request(self, request: httpx2.Request) -> httpx2.Response:
         route = self._route()
         retries = Retries(route.settings.max_wait)
-        while (response := super().handle_request(request)).is_error:
-            wait = retries.wait_after(failures.from_response(response, route.endpoint))
-            if wait is None:
-                break
-            for seconds in countdown(wait, announce_waits):
-                time.sleep(seconds)
+        with speaking.replaced_here(route.settings):
+            while (response := super().handle_request(request)).is_error:
+                wait = retries.wait_after(failures.from_response(response, route.endpoint))
+                if wait is None:
+                    break
+                for seconds in countdown(wait, announce_waits):
+                    time.sleep(seconds)
         return response

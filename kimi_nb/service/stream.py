@@ -6,6 +6,7 @@ from typing import Any
 import httpx2
 from pydantic_core import from_json
 
+from ..catalogue import tr
 from ..core.draft import Draft
 from ..core.errors import KimiError, broken_stream
 from . import failures
@@ -90,4 +91,4 @@ def _leniently_parsed(data: str | bytes) -> Any:
 
 
 def _garbled() -> KimiError:
-    return broken_stream("The reply held broken JSON.")
+    return broken_stream(tr("The reply held broken JSON."))

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 import httpx2
 
+from ..catalogue import tr
 from ..core.errors import KimiError
 from ..system.keys import redact_ids
 from . import network
@@ -87,8 +88,8 @@ class _Exchange:
         request = self._request
         if self._route.script and is_chat(request):
             raise KimiError(
-                "Scripted replies are waiting, but the mode is live, so nothing was sent.",
-                "Run offline() to use them, or live() to drop them.",
+                tr("Scripted replies are waiting, but the mode is live, so nothing was sent."),
+                tr("Run offline() to use them, or live() to drop them."),
             )
         if "authorization" not in request.headers:
             request.headers.update(self._route.endpoint.authorization(str(request.url)))

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Generic
 from pydantic import BaseModel, Field
 from pydantic_core import to_json
 
+from ..catalogue import tr
 from ..core.cells import Aside, Cell, Divider, Fault, Gap, LoadedSystem, T, View, view_of
 from ..core.messages import Json
 from ..core.settings import Settings
@@ -158,7 +159,7 @@ def notebook_view(document: Json, kind: type[T], settings: Settings) -> View[T]:
             for cell in document["cells"]
         ]
     except (LookupError, TypeError, AttributeError):
-        raise ValueError("it is not a whole notebook; save it again from Jupyter") from None
+        raise ValueError(tr("it is not a whole notebook; save it again from Jupyter")) from None
     sound = [record for own in records for record in own if isinstance(record, Record)]
     latest = {r.entry.id: r.entry for r in sorted(sound, key=lambda record: record.revision)}
     cells: list[Cell[T]] = [

@@ -10,6 +10,7 @@ from uuid import uuid4
 from pydantic import BaseModel, ValidationError
 from pydantic_core import to_json
 
+from ..catalogue import tr
 from ..core.cells import Gap, T
 from ..core.errors import KimiError
 from ..core.messages import Json, text_of
@@ -56,7 +57,7 @@ def save(saved: Saved[T], path: files.StrPath) -> Path | None:
     }
     text = to_json(document, indent=1, inf_nan_mode="null").decode() + "\n"
     return write_keeping(
-        files.locate(path), text, _contents, "a conversation in a form that save writes"
+        files.locate(path), text, _contents, tr("a conversation in a form that save writes")
     )
 
 
@@ -91,14 +92,16 @@ def load(path: files.StrPath, kind: type[T], settings: Settings) -> Saved[T]:
         read = _from_messages if isinstance(document, list) else _from_file
         return _completed(read(document, kind, settings))
     except ValidationError as error:
-        cause = f"it is damaged ({problems(error)})"
+        cause = tr("it is damaged ({problems})", problems=problems(error))
     except UnicodeError:
-        cause = "it is not UTF-8 text; save it as UTF-8"
+        cause = tr("it is not UTF-8 text; save it as UTF-8")
     except (json.JSONDecodeError, RecursionError) as error:
-        cause = f"it is not valid JSON ({error})"
+        cause = tr("it is not valid JSON ({error})", error=error)
     except ValueError as error:
         cause = str(error)
-    raise KimiError(f"Cannot load {located}: {cause}. The conversation is unchanged.")
+    raise KimiError(
+        tr("Cannot load {path}: {cause}. The conversation is unchanged.", path=located, cause=cause)
+    )
 
 
 def _completed(saved: Saved[T]) -> Saved[T]:
@@ -114,7 +117,9 @@ def _completed(saved: Saved[T]) -> Saved[T]:
 def _from_notebook(document: Json, kind: type[T], settings: Settings) -> Saved[T]:
     view = notebook_view(document, kind, settings)
     if not view.turns:
-        raise ValueError("no card in it holds a turn; run its cells, and save it with its outputs")
+        raise ValueError(
+            tr("no card in it holds a turn; run its cells, and save it with its outputs")
+        )
     for turn in view.turns:
         turn.id, turn.replaces = uuid4().hex, ""  # The same cards may be on the page.
     return Saved(view.system.text if view.system else None, "", view.turns, view.gaps)
@@ -122,11 +127,18 @@ def _from_notebook(document: Json, kind: type[T], settings: Settings) -> Saved[T
 
 def _from_file(document: Any, kind: type[T], settings: Settings) -> Saved[T]:
     if not isinstance(document, dict) or document["format"] != FORMAT:
-        raise ValueError("it is neither a saved conversation, a notebook nor a list of messages")
+        raise ValueError(
+            tr("it is neither a saved conversation, a notebook nor a list of messages")
+        )
     if not isinstance(document.get("version"), int):
-        raise ValueError("it is damaged (its version is not a number)")
+        raise ValueError(tr("it is damaged (its version is not a number)"))
     if document["version"] not in _READABLE:
-        raise ValueError(f"it has format version {document.get('version')!r}; upgrade kimi-nb")
+        raise ValueError(
+            tr(
+                "it has format version {version!r}; upgrade kimi-nb",
+                version=document.get("version"),
+            )
+        )
     file = _File.model_validate(document)
     turns = [revived(record, kind, settings) for record in file.turns]
     return Saved(file.system, file.cache_key, turns)

@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, TypeAdapter
 
+from ..catalogue import tr
 from ..core import pairing
 from ..core.messages import Json, text_of
 from ..core.turn import Round, Turn
@@ -54,7 +55,9 @@ def _message_list() -> TypeAdapter[list[_Message]]:
 def check_turn(turn: Turn) -> None:
     check_messages([*turn.opening, *(m for round in turn.rounds for m in round.messages())])
     if not _is_sound(turn):
-        raise ValueError(f"it is damaged (the parts of turn {turn.number} do not match)")
+        raise ValueError(
+            tr("it is damaged (the parts of turn {number} do not match)", number=turn.number)
+        )
 
 
 def _is_sound(turn: Turn) -> bool:
@@ -89,12 +92,20 @@ def check_messages(messages: list[Json]) -> None:
     for number, message in enumerate(messages, 1):
         filled = text_of(message).strip() or message.get("tool_calls") or message.get("tools")
         if not filled and message["role"] != "tool":
-            raise ValueError(f"message {number} ({message['role']}) is empty; remove it")
+            raise ValueError(
+                tr(
+                    "message {number} ({role}) is empty; remove it",
+                    number=number,
+                    role=message["role"],
+                )
+            )
 
 
 def check_pairing(messages: list[Json]) -> None:
     match pairing.first_fault(messages):
         case pairing.Orphan(index):
-            raise ValueError(f"message {index + 1} answers no call; check its tool_call_id")
+            raise ValueError(
+                tr("message {number} answers no call; check its tool_call_id", number=index + 1)
+            )
         case pairing.Unanswered(index, ids) if index < len(messages):  # The last may still wait.
-            raise ValueError(f"call {ids[0]} has no result; add its tool message")
+            raise ValueError(tr("call {id} has no result; add its tool message", id=ids[0]))

@@ -6,9 +6,16 @@ from contextlib import contextmanager
 from pathlib import Path
 from uuid import uuid4
 
+from ..catalogue import later, tr
 from ..core.errors import KimiError
 
 StrPath = str | os.PathLike[str]
+_COMMON_CAUSES = (  # In the system's words.
+    later("Permission denied"),
+    later("Is a directory"),
+    later("Not a directory"),
+    later("No space left on device"),
+)
 
 
 def locate(path: StrPath) -> Path:
@@ -23,21 +30,30 @@ def explained(path: Path) -> Iterator[None]:
     except FileNotFoundError:
         missing = path if path.parent.is_dir() else path.parent
         raise KimiError(
-            f"{missing} does not exist.", "Check the path; os.getcwd() shows its start."
+            tr("{path} does not exist.", path=missing),
+            tr("Check the path; os.getcwd() shows its start."),
         ) from None
     except OSError as error:
-        raise KimiError(f"Cannot use {path}: {error.strerror}.", "Choose another path.") from None
+        cause = tr(error.strerror) if error.strerror in _COMMON_CAUSES else error.strerror
+        raise KimiError(
+            tr("Cannot use {path}: {cause}.", path=path, cause=cause), tr("Choose another path.")
+        ) from None
 
 
 def read_bytes(path: Path, limit_mb: int) -> bytes:
     with explained(path):
         size = path.stat().st_size
         if not path.is_file():
-            raise KimiError(f"{path} is not a file. Name one file.")
+            raise KimiError(tr("{path} is not a file. Name one file.", path=path))
         if size > limit_mb * 1_000_000:
             raise KimiError(
-                f"{path} is {size / 1e6:,.1f} MB, past the limit of {limit_mb} MB. "
-                "Use a part of it, or load it and attach the variable."
+                tr(
+                    "{path} is {size:,.1f} MB, past the limit of {limit} MB. "
+                    "Use a part of it, or load it and attach the variable.",
+                    path=path,
+                    size=size / 1000000.0,
+                    limit=limit_mb,
+                )
             )
         return path.read_bytes()
 

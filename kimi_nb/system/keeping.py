@@ -8,6 +8,7 @@ from pathlib import Path
 
 from pydantic_core import to_json
 
+from ..catalogue import tr
 from ..core.errors import KimiError
 from ..core.messages import Json, prompt_of
 from ..core.text import digest
@@ -52,11 +53,17 @@ def write_keeping(path: Path, text: str, read: Reader, kind: str) -> Path | None
         old = target.read_bytes() if target.exists() else b""
         permissions = target.stat().st_mode & 0o777 if target.exists() else 0o666
         if target.exists() and not (permissions & 0o200 and os.access(target, os.W_OK)):
-            raise KimiError(f"{path} is read-only. Choose another name.")
+            raise KimiError(tr("{path} is read-only. Choose another name.", path=path))
         if old and old != data:
             before = read(old)
             if before is None:
-                raise KimiError(f"{path} exists and is not {kind}. Choose another name.")
+                raise KimiError(
+                    tr(
+                        "{path} exists and is not {kind}. Choose another name.",
+                        path=path,
+                        kind=kind,
+                    )
+                )
             if not before.is_within(read(data) or Contents()):
                 kept = _place_for(before, path, read)
                 files.write_atomically(kept, old, permissions)

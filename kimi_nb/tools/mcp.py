@@ -11,6 +11,7 @@ from importlib.util import find_spec
 from itertools import pairwise
 from typing import Any, Self
 
+from ..catalogue import tr
 from ..core.errors import KimiError
 from ..core.text import brief, plural
 from ..system.loops import LoopThread
@@ -85,8 +86,8 @@ class McpServer:
             if not self._listed.done():
                 self._listed.set_exception(
                     KimiError(
-                        f"Cannot connect to the MCP server ({said}).",
-                        "Check the command, or the address and any proxy.",
+                        tr("Cannot connect to the MCP server ({cause}).", cause=said),
+                        tr("Check the command, or the address and any proxy."),
                     )
                 )
 
@@ -96,7 +97,9 @@ class McpServer:
         for remote in listed:
             name = names[prefix + remote.name]
             if name in self._registry:
-                raise KimiError(f'A tool called {name} exists. Give this server a prefix="my_".')
+                raise KimiError(
+                    tr('A tool called {name} exists. Give this server a prefix="my_".', name=name)
+                )
             try:
                 tools[name] = make_tool(
                     self._caller(remote.name),
@@ -111,7 +114,10 @@ class McpServer:
                     remote.annotations and remote.annotations.read_only_hint
                 )
             except KimiError as error:  # The user cannot mend it, and may want the others.
-                print(f"Left out the server's tool {name}: {error}", file=sys.stderr)
+                print(
+                    tr("Left out the server's tool {name}: {error}", name=name, error=error),
+                    file=sys.stderr,
+                )
         self._registry.update(tools)
         self.tools = list(tools.values())
 
@@ -181,15 +187,15 @@ class McpServers:
         timeout: float | None,
     ) -> McpServer:
         if not find_spec("mcp"):
-            raise KimiError('MCP needs its extra: pip install ".[mcp]" in the kimi_nb folder.')
+            raise KimiError(tr('MCP needs its extra: pip install ".[mcp]" in the kimi_nb folder.'))
         import mcp
 
         is_url = isinstance(server, str) and server.startswith(("http://", "https://"))
         if not server or (isinstance(server, str) and not is_url):
-            raise KimiError('Give a URL, or the command as a list: ["python", "server.py"].')
+            raise KimiError(tr('Give a URL, or the command as a list: ["python", "server.py"].'))
         words = [str(server)] if is_url else [str(word) for word in server]
         if not (timeout is None or (isinstance(timeout, int | float) and timeout > 0)):
-            raise KimiError("timeout is a number of seconds above 0, or None for no limit.")
+            raise KimiError(tr("timeout is a number of seconds above 0, or None for no limit."))
         _note_secrets(words, env)
         if earlier := self._open.pop((prefix, *words), None):
             earlier.close()

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any
 
+from ..catalogue import tr
 from ..core.errors import KimiError
 from ..core.messages import Json
 from ..core.request import CHOICES
@@ -27,18 +28,22 @@ class Registry(dict[str, Tool]):
         for tool in tools:
             if chosen.setdefault(tool.name, tool).function != tool.function:
                 raise KimiError(
-                    f"Two different tools are called {tool.name}.",
-                    'Rename one, or register it first with kimi_nb.tool(function, name="…").',
+                    tr("Two different tools are called {name}.", name=tool.name),
+                    tr('Rename one, or register it first with kimi_nb.tool(function, name="…").'),
                 )
         return chosen
 
     def remove(self, name: str) -> None:
         if self.pop(name, None) is None:
-            raise KimiError(f"There is no tool {brief(str(name))}.{self._hint(name)}")
+            raise KimiError(
+                tr("There is no tool {name}.{hint}", name=brief(str(name)), hint=self._hint(name))
+            )
 
     def declaration(self, name: str) -> Json:
         if name not in self:  # It was removed while a turn that forces it waited.
-            raise KimiError(f"The tool {brief(name)} is no longer registered. Register it again.")
+            raise KimiError(
+                tr("The tool {name} is no longer registered. Register it again.", name=brief(name))
+            )
         return self[name].declaration
 
     def offered(self) -> list[Json]:
@@ -73,30 +78,39 @@ class Registry(dict[str, Tool]):
 
     def edit_fault(self, call: Call) -> str:
         """Why the user's own arguments cannot run. Trying them would use the call up."""
-        subject = f"The edit to {brief(call.name)}"
+        name = brief(call.name)
         if call.choice:
-            return _json_fault(subject, call.choice.text) if call.choice.action == "run" else ""
+            return _json_fault(name, call.choice.text) if call.choice.action == "run" else ""
         if call.edited is not None and call.name in self:
             try:
                 self[call.name].bind_as_meant(call.edited)
             except Exception as error:  # A user's validator can raise anything.
-                return f"{subject} does not fit it: {brief(str(error), 300).rstrip('.')}."
+                return tr(
+                    "The edit to {name} does not fit it: {cause}.",
+                    name=name,
+                    cause=brief(str(error), 300).rstrip("."),
+                )
         return ""
 
     def checked_choice(self, choice: str) -> str:
         if choice not in self and str(choice).lower() in CHOICES:
             choice = str(choice).lower()
         if choice == "required" and not self:
-            raise KimiError("No tool can be required yet. Register one with @kimi_nb.tool.")
+            raise KimiError(tr("No tool can be required yet. Register one with @kimi_nb.tool."))
         if choice not in CHOICES and choice not in self:
             raise KimiError(
-                f"The tool choice {brief(str(choice))} is not auto, none, required "
-                f"or a registered tool.{self._hint(choice, *CHOICES)}"
+                tr(
+                    "The tool choice {choice} is not auto, none, required or a registered "
+                    "tool.{hint}",
+                    choice=brief(str(choice)),
+                    hint=self._hint(choice, *CHOICES),
+                )
             )
         return choice
 
     def _hint(self, wrong: str, *others: str) -> str:
-        listed = f" The tools are: {brief(', '.join(self), 200) or 'none'}."
+        names = brief(", ".join(self), 200) or tr("none")
+        listed = tr(" The tools are: {names}.", names=names)
         return suggestion(str(wrong), [*others, *self]) or listed
 
     @cached_property
@@ -114,13 +128,17 @@ class Registry(dict[str, Tool]):
         return tool
 
 
-def _json_fault(subject: str, text: str) -> str:
-    fault = f"{subject} is not a valid JSON object"
+def _json_fault(name: str, text: str) -> str:
     try:
         json.loads(text)
     except json.JSONDecodeError as error:
-        rest = brief(text[error.pos :], 20)
-        return f"{fault}: it goes wrong at “{rest}”." if rest else f"{fault}: it ends too soon."
+        if rest := brief(text[error.pos :], 20):
+            return tr(
+                "The edit to {name} is not a valid JSON object: it goes wrong at “{rest}”.",
+                name=name,
+                rest=rest,
+            )
+        return tr("The edit to {name} is not a valid JSON object: it ends too soon.", name=name)
     except (ValueError, RecursionError):
         pass
-    return f"{fault}."
+    return tr("The edit to {name} is not a valid JSON object.", name=name)

@@ -12,6 +12,7 @@ import docstring_parser
 from pydantic import BaseModel, ConfigDict, Field, PydanticUserError, ValidationError, create_model
 from pydantic.fields import FieldInfo
 
+from ..catalogue import tr
 from ..core.errors import KimiError
 from ..core.messages import Json
 from ..core.text import brief
@@ -41,16 +42,24 @@ def from_signature(function: Callable[..., Any], name: str, notes: Json) -> tupl
         fields: Json = {key: _field(p, notes.get(p.name)) for key, p in parameters.items()}
     except (NameError, ValueError, TypeError) as error:
         raise KimiError(
-            f"Cannot read the parameters of {name} ({error}). Import the types it names, "
-            "or wrap it in a function of your own."
+            tr(
+                "Cannot read the parameters of {name} ({error}). "
+                "Import the types it names, or wrap it in a function of your own.",
+                name=name,
+                error=error,
+            )
         ) from None
     try:
         model = create_model("Arguments", __base__=_base(others), **fields)
         schema = model.model_json_schema()
     except PydanticUserError as error:
         raise KimiError(
-            f"{name} has a parameter that JSON cannot hold ({brief(error.message.split('. ')[0])})."
-            " Use text, numbers, dates, lists, dicts or a pydantic model."
+            tr(
+                "{name} has a parameter that JSON cannot hold ({cause}). "
+                "Use text, numbers, dates, lists, dicts or a pydantic model.",
+                name=name,
+                cause=brief(error.message.split(". ")[0]),
+            )
         ) from None
     takes_many = any(p.kind is p.VAR_POSITIONAL for p in offered)
 
@@ -82,8 +91,11 @@ def _offered(function: Callable[..., Any], name: str, fixed: Json) -> tuple[list
     everything = list(inspect.signature(function, eval_str=True).parameters.values())
     if inspect.isfunction(function) and [(p.kind, p.annotation) for p in everything] == _WRAPPER:
         raise KimiError(
-            f"{name} takes only *args and **kwargs, so the model cannot tell what to give it.",
-            "Put @functools.wraps(function) on the wrapper, or give schema=.",
+            tr(
+                "{name} takes only *args and **kwargs, so the model cannot tell what to give it.",
+                name=name,
+            ),
+            tr("Put @functools.wraps(function) on the wrapper, or give schema=."),
         )
     for key, value in fixed.items():
         note_setting(key, value)
@@ -165,7 +177,9 @@ def json_checker(name: str, schema: Json) -> Callable[[str], Any]:
         )
     except ValueError as error:
         cause = brief(str(error).splitlines()[0])
-        raise KimiError(f"The schema of {name} is not valid JSON Schema: {cause}.") from None
+        raise KimiError(
+            tr("The schema of {name} is not valid JSON Schema: {cause}.", name=name, cause=cause)
+        ) from None
 
     def checked(text: str) -> Any:
         try:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
+from ..catalogue import tr
 from ..core.errors import KimiError
 from ..core.messages import Json
 from ..core.repair import is_json, meant_arguments, unquoted, without_conflicts
@@ -83,9 +84,9 @@ def make_tool(
     deferred: bool = False,
 ) -> Tool:
     if not callable(function):
-        raise KimiError("A tool must be a function. Give options by name: tool(name=…).")
+        raise KimiError(tr("A tool must be a function. Give options by name: tool(name=…)."))
     if schema is not None and not isinstance(schema, dict):
-        raise KimiError("schema= takes a dict that holds a JSON Schema.")
+        raise KimiError(tr("schema= takes a dict that holds a JSON Schema."))
     declared = schema.get("function", schema) if schema else {}
     if "parameters" in declared:  # A whole declaration, not only its parameters.
         schema = declared["parameters"]
@@ -94,8 +95,11 @@ def make_tool(
     name = name or str(getattr(original, "__name__", type(original).__name__))
     if not NAME_PATTERN.fullmatch(name) or name in (*CHOICES, search.NAME):
         raise KimiError(
-            f"{brief(name)!r} cannot be a tool's name. Choose one of up to 128 English letters, "
-            'digits, _ and -, as in kimi_nb.tool(name="get_weather").'
+            tr(
+                "{name!r} cannot be a tool's name. Choose one of up to 128 English letters, "
+                'digits, _ and -, as in kimi_nb.tool(name="get_weather").',
+                name=brief(name),
+            )
         )
     note_attributes(getattr(original, "__self__", None))
     summary, notes = signature.read_docstring(original)
