@@ -33,12 +33,15 @@ def _cause(unclear: Unclear, text: str, say: Speaker) -> str:
     match unclear.reason:
         case "missing":
             return say(
-                "I could not follow what to give `{tool}` as {part}. Name it, in quotes if need be.",
+                "I could not follow what to give `{tool}` as {part}. "
+                "Name it, in quotes if need be.",
                 tool=tool,
                 part=part,
             )
         case "several":
             return say("I could not follow which is meant where: {part}.", part=part)
+        case "number":
+            return say("I could not follow {part} as one number. Write it as in 1200.5.", part=part)
         case "region":
             return say("I could not follow which city of {part} you mean.", part=part)
         case "day":
@@ -48,7 +51,8 @@ def _cause(unclear: Unclear, text: str, say: Speaker) -> str:
         case "direction":
             source, target = (_unit(str(unit), say) for unit in unclear.parts)
             return say(
-                "I could not follow that with `{tool}`: it converts only from {source} to {target}.",
+                "I could not follow that with `{tool}`: "
+                "it converts only from {source} to {target}.",
                 tool=tool,
                 source=source,
                 target=target,

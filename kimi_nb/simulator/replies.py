@@ -19,8 +19,8 @@ from .scripts import Scripted, ToolCall, call
 MAX_PROMPT_CHARS = 500
 _REMEMBERED_MESSAGES = 100
 _ASKS_ONLY_BREVITY = re.compile(
-    r"(?i)(?:\W|answer|reply|be|keep|it|please|brief(?:ly)?|short|concise(?:ly)?|you are an?|helpful"
-    r"|assistant|请|简[短洁要]地?|回答)*"
+    r"(?i)(?:\W|answer|reply|be|keep|it|please|brief(?:ly)?|short|concise(?:ly)?|you are an?"
+    r"|helpful|assistant|请|简[短洁要]地?|回答)*"
 )
 
 Thought = tuple[str, str | list[ToolCall]]  # The reasoning; then the answer, or the calls.
@@ -103,9 +103,9 @@ class _Thinker:
             unclear = error
         if not (plan or chat) and (unclear is None or unclear.reason == "words"):
             chat = talk.quotation(self.prompts, say)
-        if plan and not any(outcome.failure for outcome in results):
-            if calls := self._next_calls(plan):
-                return self._calling(calls), calls
+        has_failed = any(outcome.failure for outcome in results)
+        if plan and not has_failed and (calls := self._next_calls(plan)):
+            return self._calling(calls), calls
         if not (plan or chat or results) and self.can_search:
             query = brief(_search_query(self.prompts[-1]), 200)
             return say("None of my tools fits. I will search for one."), [
@@ -143,6 +143,7 @@ class _Thinker:
             return [call(planned.name, **planned.arguments) for planned in ready]
         calls = []
         for planned in left:
+            filled: list[Json]
             if planned.forecast_as:
                 lines = [weather_line(each, False, self.say) for each in self._forecasts(plan)]
                 filled = [{planned.forecast_as: " ".join(lines)}]

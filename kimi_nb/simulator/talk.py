@@ -8,9 +8,13 @@ from .planning.understanding import is_small_talk
 from .reading.clauses import DETAILS, Prompt, parse
 from .reading.words import Word, read
 
-_SURNAMES = "王李张刘陈杨黄赵吴周徐孙马朱胡郭何林罗高郑梁谢宋唐许韩邓冯曹彭曾肖田董潘袁蔡蒋余于杜叶程魏苏吕丁沈姚卢姜崔钟陆汪范金石廖贾夏方白邹孟秦小阿老"
+_SURNAMES = (
+    "王李张刘陈杨黄赵吴周徐孙马朱胡郭何林罗高郑梁谢宋唐许韩邓冯曹彭曾肖田董潘袁蔡蒋余于杜叶"
+    "程魏苏吕丁沈姚卢姜崔钟陆汪范金石廖贾夏方白邹孟秦小阿老"
+)
 _INTRODUCTION = re.compile(
-    r"(?i:\b(?:my name is|my name's|name's|myself|call me|i am called|i'm called)) (\w+(?: [A-Z]\w+)?)"
+    r"(?i:\b(?:my name is|my name's|name's|myself|call me|i am called|i'm called))"
+    r" (\w+(?: [A-Z]\w+)?)"
     r"|\b(?i:i'm|i am|im|this is) ([A-Z][a-z]+(?: [A-Z]\w+)?)"
     r"|(?:(?<!叫)我叫|我的名字[是叫]|我名字叫)(?!什么|啥) ?(\w{1,4}?|[A-Za-z]+)(?=\W|$|[啊呀哦])"
     r"|叫我 ?(\w{1,4}?|[A-Za-z]+) ?(?:就行|就好|就可以|好了|吧)|都叫我(\w{1,4})(?=\W|$)"
@@ -24,12 +28,13 @@ _ASKS_NAME = re.compile(
 _ASKS_PROMPT = re.compile(
     r"(?i)(?:what|which \w+|which)(?: was it)? (?:did|have|was|were)? ?(?:i|we) (?:just |first )?"
     r"(?:ask|say|said|talk|mention|type)|my (?:last|first|previous) (?:question|message)"
-    r"|我们?(?:刚才|刚刚|刚|之前|前面|一开始|最开始|最先)(?:问|说|查|聊)|(?:刚才|刚刚)(?:问|查)的是"
+    r"|刚才我(?:问|说|查)|我们?(?:刚才|刚刚|刚|之前|前面|一开始|最开始|最先)(?:问|说|查|聊)|(?:刚才|刚刚)(?:问|查)的是"
     r"|(?:上一|第一)个?(?:问题|句话?)"
 )
 _ABOUT_ME = re.compile(r"(?i)\b(?:i|my|i'm|im)\b|我")
 _ASKS_MEMORY = re.compile(
-    r"(?i)remember|remind me|again|did i (?:say|tell)|^\W*(?:what|whats|where|how old)\b.*\b(?:do i|am i|my)\b"
+    r"(?i)remember|remind me|again|did i (?:say|tell)|^\W*(?:what|whats|where|how old)\b"
+    r".*\b(?:do i|am i|my)\b"
     r"|\b(?:am|do) i\W*$|back to me|记得|说过|来着|^我.*(?:哪|什么|啥|多大|几)"
 )
 
@@ -37,7 +42,7 @@ _ASKS_MEMORY = re.compile(
 def recollection(prompts: list[str], say: Speaker) -> str:
     """An answer to a question about the conversation, which no tool should be asked."""
     *earlier, text = [prompt.replace("’", "'") for prompt in prompts]
-    if any(word.has("weather", "in") for word in parse(text).words if len(word.text) > 1):
+    if parse(text).has("weather", "in"):
         return ""
     if _ASKS_NAME.search(text):
         if name := _name_in([*earlier, text]):

@@ -1,10 +1,5 @@
-import json
-from typing import Literal
-
 import openai
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import kimi_nb
 from kimi_nb.service import wire
@@ -31,10 +26,6 @@ def tool(name="f", **properties):
 def create(**request):
     request = {"model": "kimi-k3.1-pro", "messages": [USER]} | request
     return kimi_nb.client().chat.completions.create(**request)
-
-
-def arguments(turn):
-    return [json.loads(made.arguments) for made in turn.calls]
 
 
 @pytest.mark.parametrize(
@@ -89,65 +80,6 @@ def test_the_stream_has_kimis_shape_and_the_same_message():
     assert create(max_completion_tokens=5).choices[0].finish_reason == "length"
 
 
-@pytest.mark.parametrize(
-    ("prompts", "cities", "day"),
-    [
-        (["明天北京要不要带伞？"], ["北京"], "tomorrow"),
-        (["我今天去杭州，会下雨吗"], ["杭州"], "today"),
-        (["北京和洛阳明天的天气"], ["北京", "洛阳"], "tomorrow"),
-        (["Is it raining in xi'an today?"], ["xi'an"], "today"),
-        (["Weather in São Paulo, Oslo and New York"], ["São Paulo", "Oslo", "New York"], None),
-        (["What's the weather in Paris, France?"], ["Paris"], None),
-        (["Rain in Beijing today?", "Thanks", "and Shanghai?"], ["Shanghai"], "today"),
-        (["明天北京下雨吗", "那今天呢？"], ["北京"], "today"),
-        (["开罗明天多少华氏度"], ["开罗"], "tomorrow"),
-        (["Rain in Beijing?", "Hello!"], [], None),
-        (["Write a poem about Beijing"], [], None),
-        (["什么是冷启动问题？"], [], None),
-        (["Will it rain in Beijing next week?"], [], None),
-    ],
-)
-def test_it_reads_cities_and_days(prompts, cities, day):
-    kimi_nb.tool(get_weather)
-    turn = [kimi_nb.ask(prompt) for prompt in prompts][-1]
-    assert arguments(turn) == [{"city": city} | ({"day": day} if day else {}) for city in cities]
-
-
-def test_it_fits_a_students_own_schemas():
-    def chaxun(diming: str, riqi: Literal["今天", "明天"]):
-        """查天气"""
-
-    def forecast(latitude: float, longitude: float): ...
-
-    def weather(cities: list[str]): ...
-
-    expected = {
-        chaxun: {"diming": "北京", "riqi": "明天"},
-        forecast: {"latitude": 39.91, "longitude": 116.4},
-        weather: {"cities": ["北京"]},
-    }
-    for function, values in expected.items():
-        assert arguments(kimi_nb.Conversation(tools=[function]).ask("明天北京天气")) == [values]
-
-
-@pytest.mark.parametrize(
-    ("result", "words"),
-    [
-        ({"rain_chance": 91}, "91% chance of rain. **Take an umbrella"),
-        (
-            {"precipitation_probability": 0.1, "wind": 33},
-            "10% chance of rain, wind 33. **No umbrella",
-        ),
-        ("Sunny, no rain, 31 degrees", "31 degrees. **No umbrella"),
-        ("大雨", "大雨. **Take an umbrella"),
-        ({"error": "Down for repairs"}, "nothing to go on: Down for repairs"),
-    ],
-)
-def test_the_answer_comes_from_the_result(result, words):
-    kimi_nb.tool(lambda city: result, name="weather")
-    assert words in kimi_nb.ask("Umbrella in Beijing?").answer
-
-
 def test_it_chains_tools_and_searches_for_them():
     kimi_nb.tool(get_weather)
 
@@ -196,22 +128,3 @@ def test_it_is_paced_only_for_a_watcher(monkeypatch, default_kimi, watched, sett
     assert not sleeps
     kimi_nb.ask("Hello", on_event=lambda _: None)
     assert bool(sleeps) == paced
-
-
-words = st.sampled_from(
-    ["weather ", "in ", "Paris", "天气", "北京", "呢", "and ", "{}", '"', "3", "send "]
-)
-json_values = st.recursive(
-    st.none() | st.booleans() | st.floats() | st.text(max_size=5),
-    lambda inner: st.dictionaries(
-        st.sampled_from(["rain", "low", "max", "day", "place", "chance_rain"]), inner
-    ),
-    max_leaves=5,
-)
-
-
-@given(st.lists(words | st.text(max_size=4), max_size=8), json_values)
-def test_it_answers_anything(pieces, result):
-    conversation = kimi_nb.Conversation(tools=[kimi_nb.tool(lambda city: result, name="weather")])
-    for prompt in ("Rain in Beijing and Wuhan, and which is warmer?", "".join(pieces) + "?"):
-        assert conversation.ask(prompt).answer.startswith(("(Simulated)", "（模拟）"))

@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
@@ -204,6 +204,8 @@ def _role(
         return "day"
     if re.search("currency|unit|lang", name) or opens_with("thing.exchange", "language"):
         return "measure"
+    if re.fullmatch("origin|destination|start|end", name):
+        return "place"
     if named("parameter.recipient"):
         return "recipient"
     if name.startswith("expr"):
@@ -216,7 +218,7 @@ def _with_a_place(parameters: list[Parameter]) -> list[Parameter]:
     names = [parameter for parameter in parameters if parameter.role == "name"]
     if len(names) != 1 or any(p.role in ("place", "places", "latitude") for p in parameters):
         return parameters
-    place = Parameter(**vars(names[0]) | {"role": "place"})
+    place = replace(names[0], role="place")
     return [place if parameter is names[0] else parameter for parameter in parameters]
 
 

@@ -122,9 +122,9 @@ def _in_order(
             return numbers
         if prompt.has("operator.subtract") and [word.text for word in between] == ["from"]:
             return numbers[::-1]
-    if len(numbers) == 2 and last.unit == "people" and between[-1:]:
-        if between[-1].text in ("between", "among", "by"):
-            return numbers
+    is_shared = [word.text for word in between[-1:]] in (["between"], ["among"], ["by"])
+    if len(numbers) == 2 and last.unit == "people" and is_shared:
+        return numbers
     raise Unclear("several", *numbers)
 
 

@@ -31,7 +31,9 @@ def called_for(prompt: Prompt, abilities: list[Ability], may_follow: bool) -> li
     for words in (prompt.asked, prompt.words):
         others = _others(prompt, words, [each for each in abilities if not each.is_weather])
         left = [word for word in words if not _is_cue_of_any(word, others)]
-        if any(each.target for each in others) and prompt.has("number"):
+        if any(each.target for each in others) and (
+            prompt.has("number") or not prompt.has("spot", "day")
+        ):
             # Beside a number of its own, "temperature" asks for no forecast.
             left = left if any(word.has("spot") for word in words) else []
         if others:  # "Wear a mask" is not about clothes.

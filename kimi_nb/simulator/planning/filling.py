@@ -103,7 +103,10 @@ class Filler:
         if ability.target or ability.taking("recipient"):
             return [({}, True)]
         prompt = self.prompt
-        if ability.taking(*_PLACES):
+        ends: Json = {}
+        if len(ability.taking("place")) > 1:
+            ends = self._ends(ability)
+        if ability.taking(*_PLACES) and not ends:
             occasions = situating.occasions(prompt, self.before, self.is_follow_up)
             self.used.update(word for word in prompt.words if word.has("spot"))
             self._remember(occasions)
@@ -117,20 +120,26 @@ class Filler:
             elif not days and self.is_follow_up:
                 days = self.before.days
             self.after.days = days
-            occasions = [situating.Occasion("", day, True) for day in days or [None]]
+            occasions = [situating.Occasion("", day, True) for day in days or situating.NO_DAY]
         self.used.update(situating.named_days(prompt))
         several_days = len({occasion.day for occasion in occasions}) > 1
         situations: list[tuple[Json, bool]] = []
         for occasion in occasions:
-            arguments = situating.day_argument(ability, occasion.day, several_days)
+            arguments = situating.day_argument(ability, occasion.day, several_days) | ends
             for parameter in ability.taking(*_PLACES) if occasion.place else []:
                 together = [other.place for other in occasions if other.day == occasion.day]
                 arguments[parameter.name] = _place(parameter, occasion.place, together)
             if arguments not in [known for known, _ in situations]:
                 situations.append((arguments, occasion.is_new))
-        if len(ability.taking("place")) > 1:
-            raise Unclear("several", *(each.name for each in ability.taking("place")))
         return situations
+
+    def _ends(self, ability: Ability) -> Json:
+        first, second, *more = ability.taking("place")
+        if more or first.has("parameter.target"):
+            raise Unclear("several", first.name, second.name, tool=ability.name)
+        start, end = situating.journey(self.prompt)
+        self.used |= {start, end}
+        return {first.name: start.value, second.name: end.value}
 
     def _has_own_day(self, ability: Ability) -> bool:
         """Not in "How is the air, and will it rain tomorrow?"."""

@@ -11,6 +11,7 @@ from ..reading.words import Word
 Reason = Literal[
     "words",  # Some that could matter are not accounted for.
     "several",  # It could be read in more than one way.
+    "number",  # Its separator could mean several things.
     "missing",  # A required parameter has no value.
     "region",  # The tool takes a city.
     "day",  # The tool does not offer it.

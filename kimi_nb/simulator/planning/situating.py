@@ -10,6 +10,7 @@ from .abilities import Ability, words_of_option
 from .plans import Subject, Unclear
 
 _TIMES = ("day", "weekday", "time.other", "date")
+NO_DAY: list[Word | None] = [None]
 _TODAY = Word("today", 0, 0, tagged("day.today"))
 _TOMORROW = Word("tomorrow", 0, 0, tagged("day.tomorrow"))
 
@@ -135,11 +136,24 @@ def occasions(prompt: Prompt, before: Subject, is_follow_up: bool) -> list[Occas
     is_new = bool(places or days or before.is_waiting or prompt.has("refers.again"))
     found = [
         Occasion(name, day, is_new)
-        for name, day in product(dict.fromkeys(names or [""]), _each_day(days_meant) or [None])
+        for name, day in product(dict.fromkeys(names or [""]), _each_day(days_meant) or NO_DAY)
     ]
     if len(found) == 1 and prompt.has("compares.two", "refers.each", "refers.choice"):
         return _with_the_other(prompt, found[0], before, bool(places), bool(days))
     return found
+
+
+def journey(prompt: Prompt) -> tuple[Word, Word]:
+    """Where from and where to, for a tool that takes two places."""
+    places = [word for word in prompt.words if word.has("spot")]
+    if len(places) != 2:
+        raise Unclear("words", *(places or prompt.words))
+    first, last = (prompt.beside(place, -1) for place in places)
+    if last.has("leads.from") and not first.has("leads.from"):
+        return places[1], places[0]
+    if last.has("leads.to", "glue.link") and not first.has("leads.to"):
+        return places[0], places[1]
+    raise Unclear("several", *places)
 
 
 def is_near(day: Word) -> bool:

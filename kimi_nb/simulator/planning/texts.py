@@ -158,6 +158,9 @@ def _name_at(
         is_title = parameter.name == "title" or "thing.book" in ability.cues
         end = title_at(prompt.text, words, index).end if is_title else word.end
         return [each for each in words[index:] if each.end <= end]
+    is_titled = at(words, index + 1).text in ("老师", "教授", "经理", "医生", "同学")
+    if word.is_chinese and not word.tags and is_titled and at(words, index - 1).tags:  # 陈老师
+        return words[index : index + 2]
     if word.is_chinese:
         return _chinese_name_at(prompt, ability, words, index, is_listed)
     last = index
@@ -172,10 +175,11 @@ def _name_at(
     is_link = is_listed and (before.has("glue.link") or before.text == ",")
     is_verb = before.keys & (ability.title[0].keys if len(ability.title) > 1 else parameter.keys)
     is_led = before.text.lower() in _BEFORE_AN_OBJECT or before.keys & parameter.keys
-    is_what = prompt.clause_of(word).words[0].text.lower() == "what" and after.has("break")
-    is_led = is_led or (is_what and before.text.lower() in ("is", "are"))
+    is_what = prompt.clause_of(word).words[0].text.lower() in ("what", "which", "where")
+    is_what = is_what and (after.has("break") or after.text == "in")
+    is_subject = is_what and before.text.lower() in ("is", "are")
     is_foreign = before.is_chinese or after.is_chinese
-    return run if is_verb or is_led or is_link or is_foreign else []
+    return run if is_verb or is_led or is_subject or is_link or is_foreign else []
 
 
 def _chinese_name_at(

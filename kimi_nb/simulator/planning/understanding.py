@@ -42,7 +42,9 @@ def _plan(text: str, abilities: list[Ability], before: Subject, after: Subject) 
     if is_follow_up:
         chosen = [ability for name in before.tools for ability in abilities if ability.name == name]
         if not chosen or not _could_follow(prompt, before):
-            return _no_plan(prompt, abilities)
+            if direction := _about_direction(prompt, abilities):
+                raise direction
+            return None
     chosen = _with_forecast(prompt, chosen, abilities, before)
     if not prompt.asked:  # With no question in it, a statement is the request.
         for clause in prompt.clauses:
@@ -66,6 +68,8 @@ def _plan(text: str, abilities: list[Ability], before: Subject, after: Subject) 
             calls += filler.calls(ability)
         except Unclear as unclear:
             trouble = trouble or unclear
+    if prompt.has("unsure") and any(ability.taking("number") for ability in chosen):
+        raise Unclear("number", *(word for word in prompt.words if word.has("unsure")))
     if trouble and trouble.reason not in ("missing", "words"):
         after.is_waiting = trouble.reason in ("day", "region")
         raise trouble
@@ -141,11 +145,6 @@ def _could_follow(prompt: Prompt, before: Subject) -> bool:
     return before.is_waiting or is_marked or prompt.has(*details)
 
 
-def _no_plan(prompt: Prompt, abilities: list[Ability]) -> None:
-    if direction := _about_direction(prompt, abilities):
-        raise direction
-
-
 def _with_forecast(
     prompt: Prompt, chosen: list[Ability], abilities: list[Ability], before: Subject
 ) -> list[Ability]:
@@ -187,10 +186,12 @@ def _about_direction(prompt: Prompt, abilities: list[Ability]) -> Unclear | None
         units = (f"unit.{ability.source}", f"unit.{ability.target}", f"in.{ability.source}")
         other = [w for w in prompt.words if w.has("in", "unit") and not w.has("in.degree", *units)]
         is_backwards = prompt.has(f"in.{ability.target}") or (
-            prompt.has(f"unit.{ability.source}") and not prompt.has(f"in.{ability.source}")
+            prompt.has(f"unit.{ability.source}") and not prompt.has(*units[1:])
         )
-        has_other = prompt.has(*units) and any(
-            not word.has("glue", "unit.degree") for word in other
+        has_other = (
+            prompt.has(*units)
+            and not prompt.has(f"unit.{ability.target}")
+            and any(not word.has("glue", "unit.degree") for word in other)
         )
         if ability.target and (is_backwards or has_other):
             return Unclear("direction", ability.source, ability.target, tool=ability.name)

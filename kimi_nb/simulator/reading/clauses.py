@@ -134,7 +134,7 @@ def _asks(words: list[Word]) -> bool:
     if not content:
         return False
     if words[0].has("opens.aside") or words[0].text.lower() == "for":
-        return any(word.has("asks") for word in content) or _is_short(words)
+        return any(word.has("asks") for word in content) or _is_short(words) or _wants(words)
     if words[-1].has("asks") and words[-1].has("break"):
         return True
     if any(word.is_chinese for word in content):
@@ -174,14 +174,21 @@ def _asks_in_english(content: list[Word]) -> bool:
         is_request = at(words, index - 1).text.lower() in ("you", "u", "just", "now", "then", "so")
         if word.has("asks.any") and (is_request or not is_verb):
             return True
-    wants = any(word.text.lower() in ("need", "want", "like") for word in words)
-    if wants and any(word.has("weather", "unit") for word in words):
+    if _wants(words):
         return True
     has_subject = words[0].has("opens.statement", "story.person") or any(
         word.text.lower() in ("i", "i'm", "i've", "we", *_VERBS) for word in words
     )
+    is_command = words[0].has("thing") and at(words, 1).has(
+        "glue.follow", "number", "quote", "break"
+    )
     names_weather = any(word.text.lower() in ("weather", "forecast") for word in words)
-    return not has_subject and (_is_terse(words) or names_weather or words[0].has("thing"))
+    return not has_subject and (_is_terse(words) or names_weather or is_command)
+
+
+def _wants(words: list[Word]) -> bool:
+    wants = any(word.text.lower() in ("need", "want", "like") for word in words)
+    return wants and any(word.has("weather", "unit") for word in words)
 
 
 def _is_terse(words: list[Word]) -> bool:

@@ -27,11 +27,12 @@ _CLOCK = (
 _PATTERNS = {
     "quote": r""""[^"]+"|“[^”]+”|「[^」]+」|《[^》]+》|`[^`]+`|(?<![a-z\d])'.+?'(?![a-z\d])""",
     "address": r"[a-z\d_.+-]+@[a-z\d.-]+[a-z]",
-    "date": r"\d{4}-\d\d-\d\d|[\d一二三四五六七八九十]{1,4}(?:[年月号]|日(?!元))|\d\d?(?:st|nd|rd|th)\b(?! floor)",
+    "date": r"\d{4}-\d\d-\d\d|[\d一二三四五六七八九十]{1,4}(?:[年月号]|日(?!元))"
+    r"|\d\d?(?:st|nd|rd|th)\b(?! floor)",
     "time.part": rf"(?!一点(?![钟半])){_CLOCK}",
     "code": r"(?!pm2|d\d+\b)[a-z]+-?\d[a-z\d]*|0\d+|[a-z\d_/-]+\.(?:txt|csv|md|py|json|pdf)\b",
     # A decimal, a thousand or a list?
-    "unsure": r"\d+,\d\d,\d{3}|\d+,\d{1,2}(?![\d,])|\d{1,3}，\d{3}(?!\d)|\d{1,3}(?: \d{3})+(?!\d)",
+    "unsure": r"\d+/\d+(?= ?[a-z公千度摄])|\d+,\d\d,\d{3}|\d+,\d{1,2}(?![\d,])|\d{1,3}，\d{3}(?!\d)|\d{1,3}(?: \d{3})+(?!\d)",
 }
 _PATTERN = "|".join(f"({pattern})" for pattern in _PATTERNS.values())
 _BREAKS = ",，.。;!?:…—\n()"

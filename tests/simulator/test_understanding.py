@@ -1,0 +1,332 @@
+import json
+import re
+from typing import Literal
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import kimi_nb
+from kimi_nb.simulator.reading.lexicon import entries
+from kimi_nb.weather import get_weather
+
+
+@pytest.fixture(autouse=True)
+def offline():
+    kimi_nb.offline()
+
+
+def to_miles(km: float):
+    """把千米换算成英里。"""
+    return km / 1.609
+
+
+def to_fahrenheit(celsius: float):
+    """Convert degrees Celsius to Fahrenheit."""
+    return celsius * 9 / 5 + 32
+
+
+def get_air_quality(city: str):
+    """Get the air quality forecast for a city."""
+    return {"aqi": 40}
+
+
+def send_message(to: str, text: str):
+    """Send a message."""
+    return "Sent."
+
+
+def subtract(a: float, b: float):
+    """Subtract b from a."""
+    return a - b
+
+
+def roll_die(sides: int = 6):
+    """Roll one die."""
+    return 1
+
+
+def clear_list():
+    """Empty my shopping list."""
+    return "Cleared."
+
+
+def exchange(amount: float, from_currency: str, to_currency: str):
+    """Convert money between currencies."""
+    return 7
+
+
+def distance(origin: str, destination: str):
+    """How far apart two cities are."""
+    return 1000
+
+
+TOOLS = [
+    *(get_weather, to_miles, to_fahrenheit, get_air_quality, send_message),
+    *(subtract, roll_die, clear_list, exchange, distance),
+]
+
+
+def last_turn(prompts, tools=TOOLS):
+    conversation = kimi_nb.Conversation(tools=tools)
+    return [conversation.ask(prompt) for prompt in prompts.split(" >> ")][-1]
+
+
+def calls_of(turn):
+    """As "Paris today; Rome today"."""
+    values = (json.loads(call.arguments).values() for call in turn.calls)
+    return "; ".join(" ".join(map(str, each)) for each in values)
+
+
+def table(text):
+    return [tuple(line.split(" => ")) for line in text.strip().splitlines()]
+
+
+UNDERSTOOD = table("""
+Rain in Beijing? >> Is Madrid sunny tomorrow? => Madrid tomorrow
+明天北京要不要带伞？ >> 明天阿姆斯特丹要不要带伞？ => 阿姆斯特丹 tomorrow
+Rain in Beijing? >> Is Qwertyville sunny tomorrow? => Qwertyville tomorrow
+Rain in Beijing? >> will it rain in ouagadougou today => ouagadougou today
+北京下雨吗 >> 明天特古西加尔巴要不要带伞？ => 特古西加尔巴 tomorrow
+北京下雨吗 >> 明天花果山要不要带伞？ => 花果山 tomorrow
+Do I need an umbrella in Beijing this afternoon? => Beijing today
+Will it rain in Beijing tonight? => Beijing today
+Is it raining in xi'an? => xi'an today
+Is it raining in Rome tomorrow? => Rome tomorrow
+Beijing weather, today and tomorrow => Beijing today; Beijing tomorrow
+明天呼和浩特要不要带伞？ => 呼和浩特 tomorrow
+明天和田和呼和浩特下雨吗 => 和田 tomorrow; 呼和浩特 tomorrow
+今天齐齐哈尔冷不冷 => 齐齐哈尔 today
+十堰和三亚今天几度 => 十堰 today; 三亚 today
+北上广今天的天气 => 北京 today; 上海 today; 广州 today
+浙江杭州明天下雨吗 => 浙江杭州 tomorrow
+東京今天會下雨嗎 => 东京 today
+Weather in São Paulo, Oslo and New York => São Paulo; Oslo; New York
+What's the weather in Paris, Texas? => Paris, Texas
+Weather in Paris Germany => Paris, Germany
+Weather in Portland, OR today => Portland, OR today
+How hot is NYC today? => New York today
+Rain in Bejing tomorow? => Beijing tomorrow
+Rain in Beijing today and in Rome tomorrow? => Beijing today; Rome tomorrow
+Rain in Beijing today? >> Thanks >> and Shanghai? => Shanghai today
+明天北京下雨吗 >> 那今天呢？ => 北京 today
+Not Beijing, what's the weather in Rome today? => Rome today
+Weather in Rome, not today but tomorrow => Rome tomorrow
+我不去北京了，明天上海下雨吗 => 上海 tomorrow
+Weather in Sydney today, sorry, I mean Perth => Perth today
+I fly from Beijing to Shanghai tomorrow. Will it rain there? => Shanghai tomorrow
+My friend Sofia is in Rome. Is it hot there today? => Rome today
+Rain in Rome next week? >> tomorrow then => Rome tomorrow
+Rain in Oslo? >> What is the air quality there? => Oslo
+1,000 公里是多少英里？ => 1000
+10 公里是多少英里？ => 10
+一千二百公里是多少英里 => 1200
+一百二公里是多少英里 => 120
+一百零二公里是多少英里 => 102
+1.5万千米是多少英里 => 15000
+三公里半是多少英里 => 3.5
+Convert 1,234.5 km to miles => 1234.5
+a hundred and five kilometres in miles => 105
+two and a half km in miles => 2.5
+How many miles is a kilometre? => 1
+3, 5 and 10 km in miles => 3; 5; 10
+On day 3 we walked 12 km. How many miles is that? => 12
+10 km in miles >> and 20? => 20
+零下十八度是多少华氏度 => -18
+三十九度二是多少华氏度 => 39.2
+−5 °C in °F => -5
+ten degrees below zero in Fahrenheit => -10
+18-24°C in Fahrenheit? => 18; 24
+Tomorrow's high in Beijing, in Fahrenheit? => Beijing tomorrow; 25
+北京明天最低几度 >> 换成华氏度呢 => 18
+Subtract 3 from 10 => 10 3
+What is 10 minus 3? => 10 3
+roll a d20 => 20
+Convert 100 dollars to yuan => 100 USD CNY
+How far is it to Rome from Paris? => Paris Rome
+Send "it will not rain in Rome" to Lin => Lin it will not rain in Rome
+Tell Lin that I am late => Lin I am late
+给张三丰发消息：明天北京下雨 => 张三丰 明天北京下雨
+subtract(b=1, a=5) => 1 5
+""")
+
+# Each with the part that the answer must name.
+DECLINED = table("""
+Do I need an umbrella in Beijing in 3 days? => 3 days
+Rain in Beijing on Friday? => Friday
+Rain in Beijing the day after tomorrow? => day after tomorrow
+Rain in Beijing on 5 June? => June
+Rain in Beijing at Christmas? => Christmas
+Did it rain in Beijing today? => Did
+Will it rain in Beijing before tomorrow? => before
+三天后北京下雨吗 => 三
+北京6月5号下雨吗 => 6月
+国庆去北京，要带伞吗 => 国庆
+Rain in Beijing next week? >> and Rome? => next week
+明天北京下雨吗 >> 明天霍邱下雨吗 => 霍邱
+明天北京和霍邱下雨吗 => 霍邱
+我在北京，明天去霍邱，要带伞吗 => 霍邱
+我在北京，老家明天下雨吗 => city
+Rain in Beijing? >> Will it rain in Yunnan? => Yunnan
+Rain in Beijing? >> Is it cold in my hometown? => city
+Rain in Beijing? >> Will Tom need an umbrella? => Tom
+Rain in Beijing? >> Where is Paris? => Where
+Rain in Beijing? >> What should I eat in Paris? => eat
+Rain in Beijing? >> what about wind? => wind
+Weather and pollen in Paris today? => pollen
+What is the sea temperature in Sydney today? => sea
+What is the record high in Rome today? => record
+Why does it rain in London? => Why
+Write a poem about rain in Paris today => Write
+Is it hot in Rome today? Book me a hotel. => Book
+Is it not in Beijing that it rains today? => Beijing
+开罗明天的雨几点停 => 几点
+什么是冷启动问题？ => 什么是
+5 英里是多少公里？ => to_miles
+How many km is 5 miles? => to_miles
+Convert 30 from Fahrenheit => Fahrenheit
+100 degrees in Celsius => to_fahrenheit
+500 米是多少英里 => to_miles
+两万五千米是多少英里 => to_miles
+25摄氏度换成开尔文 => to_fahrenheit
+1,5 km in miles => 1,5
+1 000 km in miles => 1 000
+1，200公里是多少英里 => 1，200
+1/2 km in miles => 1
+5 km plus 3 km in miles => plus
+Twice 5 km in miles => Twice
+It is 5 km each way. How many miles is that? => each way
+十几公里是多少英里 => 十几
+Don't convert 5 km to miles => Don't
+Roll 2 dice => 2
+Subtract 3 and 10 => 3
+What is on my shopping list? => shopping list
+Don't send "hi" to Lin => Don't
+If it rains in Rome, send "stay in" to Lin => If
+Did you send "hi" to Lin? => Did
+Send a message to Lin => text
+Tell Lin to buy milk => buy milk
+""")
+
+
+@pytest.mark.parametrize(("prompts", "calls"), UNDERSTOOD)
+def test_it_makes_the_calls_that_were_meant(prompts, calls):
+    assert calls_of(last_turn(prompts)) == calls
+
+
+@pytest.mark.parametrize(("prompts", "part"), DECLINED)
+def test_it_names_what_it_could_not_follow_and_offers_what_it_can(prompts, part):
+    turn = last_turn(prompts)
+    cause, offer, *_ = turn.answer.split("\n\n")
+    assert not turn.calls and re.search("could not follow|没能理解", cause) and part in cause
+    assert last_turn(re.search("[“`](.*)[”`]", offer)[1]).calls
+
+
+def test_an_acknowledgement_sends_nothing_twice():
+    for word in ("OK", "好的", "thanks", "and?"):
+        assert not last_turn(f'Send "hi" to Lin >> {word}').calls
+
+
+def test_a_tool_for_tomorrow_is_not_asked_about_today():
+    def weather(city: str):
+        """Tomorrow's weather in one city."""
+        return {"rain_chance": 80}
+
+    assert "`today` as a day" in last_turn("Rain in Rome today?", [weather]).answer
+    assert "does not say how warm" in last_turn("Is Rome hot tomorrow?", [weather]).answer
+
+
+def test_it_fits_a_students_own_schemas():
+    def chaxun(diming: str, riqi: Literal["今天", "明天"]):
+        """查天气"""
+
+    def forecast(latitude: float, longitude: float): ...
+
+    def weather(cities: list[str]): ...
+
+    expected = {chaxun: "北京 明天", forecast: "39.91 116.4", weather: "['北京']"}
+    for function, calls in expected.items():
+        assert calls_of(last_turn("明天北京天气", [function])) == calls
+    assert "`riqi`" in last_turn("北京天气", [chaxun]).answer
+
+
+@pytest.mark.parametrize(
+    ("result", "verdict"),
+    [
+        ({"rain_chance": 50}, "Take an"),
+        ({"rain_chance": 49}, "No umbrella"),
+        ({"precipitation_probability": 0.9, "wind": 33}, "Take an"),
+        ({"rain_chance": "80%"}, "Take an"),
+        ({"will_rain": False}, "No umbrella"),
+        ("Sunny, no rain, 31 degrees", "No umbrella"),
+        ("大雨", "Take an"),
+        ("不会下雨", "No umbrella"),
+        ({"rain_chance": 1}, None),
+        ("Rain is unlikely", None),
+        ("Light rain, humidity 20%", "Take an"),
+        ("Not sunny", None),
+        ({"today": {"rain_chance": 0}, "tomorrow": {"rain_chance": 90}}, None),
+        ({"city": "Rainham", "temp": 20}, None),
+        (None, None),
+    ],
+)
+def test_a_verdict_comes_only_from_a_plain_result(result, verdict):
+    answer = last_turn(
+        "Umbrella in Beijing?", [kimi_nb.tool(lambda city: result, name="weather")]
+    ).answer
+    assert re.findall(r"\*\*(Take an|No umbrella)", answer) == ([verdict] if verdict else [])
+
+
+def test_a_temperature_of_no_stated_unit_is_not_called_celsius():
+    weather = kimi_nb.tool(lambda city: {"low": 50, "high": 70}, name="weather")
+    turn = last_turn("What is the high in Rome, in Fahrenheit?", [weather, to_fahrenheit])
+    assert len(turn.calls) == 1 and "°C" not in turn.answer and "converted none" in turn.answer
+
+
+@pytest.mark.parametrize(
+    ("prompts", "words"),
+    table("""
+Which is warmer tomorrow, Beijing or Cairo? => **Cairo tomorrow** is warmer
+北京和开罗明天哪个更冷 => **北京市明天**更凉快
+Is it colder tomorrow than today in Beijing? => **Beijing tomorrow** is cooler
+Where is it less likely to rain tomorrow, Beijing or Shanghai? => Least: **Shanghai tomorrow**
+Weather in Beijing? >> And Cairo? >> Which is hotter? => **Cairo tomorrow** is warmer
+Will it rain in Beijing this afternoon? => the whole day
+Should I take an umbrella to bowls in Rome today? => passed over these words: `bowls`
+I'm Amara. >> What's my name? => Your name is Amara
+我叫小林，今年二十 >> 我叫什么名字？ => 你叫小林
+Call me tomorrow >> What is my name? => found no name
+I'm Chinese. >> What is my name? => found no name
+我是高中生 >> 我叫什么名字 => 没有从你的话里找到名字
+I work in Oslo. >> Rain in Rome? >> Which city did I say I work in? => I work in Oslo
+"""),
+)
+def test_answers(prompts, words):
+    assert words in last_turn(prompts).answer
+
+
+def test_it_says_when_it_ignores_a_system_message_or_makes_up_arguments():
+    kimi_nb.tool(get_weather)
+    assert "made its arguments up" in kimi_nb.ask("Hello", tool_choice="required").answer
+    kimi_nb.settings.system = "Talk like a pirate."
+    assert "did not follow the system message" in kimi_nb.ask("Hello").answer
+
+
+def test_a_long_prompt_is_declined_whole():
+    turn = last_turn("Rain in Rome today? " + "No. " * 10_000)
+    assert not turn.calls and "at most 500 characters" in turn.answer
+
+
+pieces = st.sampled_from(
+    [*sorted(entries())[::7], *"1 2.5 Paris Zork 北京 霍 , . ? ， : ( ) \" ' -".split()]
+)
+
+
+@settings(max_examples=150)
+@given(st.lists(st.lists(pieces | st.text(max_size=3), max_size=7), min_size=1, max_size=2))
+def test_it_answers_anything(prompts):
+    conversation = kimi_nb.Conversation(tools=TOOLS)
+    for parts in prompts:
+        assert conversation.ask(" ".join(parts) + "?").answer.startswith(
+            ("(Simulated)", "（模拟）")
+        )
