@@ -12,7 +12,15 @@ from .messages import Json
 
 _FENCED = re.compile(r"(?ms)^[ \t]*(`{3,}|~{3,})[\w ]*+\s*+(.*?)\1[ \t\r]*$")
 _LITERAL_LIMIT = 100_000  # Python's parser is slow, and takes much memory.
-_KINDS = {dict: "object", list: "array", bool: "boolean", int: "integer", float: "number"}
+JSON_TYPES = {
+    str: "string",
+    int: "integer",
+    float: "number",
+    bool: "boolean",
+    list: "array",
+    dict: "object",
+    type(None): "null",
+}
 
 
 def is_json(text: str) -> bool:
@@ -89,7 +97,7 @@ def unquoted(value: Any, schema: Json, definitions: Json) -> Any:
     if isinstance(value, str) and not kinds.keys() & {"string", None}:
         text = mended(value)
         parsed = json.loads(text) if is_json(text) else value
-        kind = "null" if parsed is None else _KINDS.get(type(parsed))
+        kind = JSON_TYPES[type(parsed)]
         if kind in kinds or (kind == "integer" and "number" in kinds):
             value = parsed
     if len(kinds) < len(options):  # Two shapes of one type: which is meant is not certain.

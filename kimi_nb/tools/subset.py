@@ -5,11 +5,13 @@ Only what the model reads is loosened: arguments are still checked against the o
 
 import json
 from collections import defaultdict
+from collections.abc import Iterable
 from functools import reduce
 from typing import Any
 
 from ..core.errors import KimiError
 from ..core.messages import Json
+from ..core.repair import JSON_TYPES
 from ..core.text import SECRET_REMOVED
 from ..system.secrets import note_setting
 
@@ -25,15 +27,6 @@ _AS_WORDS = (
     *("default", "format", "pattern", "examples"),
     *("exclusiveMinimum", "exclusiveMaximum", "multipleOf", "uniqueItems"),
 )
-_TYPES = {
-    str: "string",
-    int: "integer",
-    float: "number",
-    bool: "boolean",
-    list: "array",
-    dict: "object",
-    type(None): "null",
-}
 _ANY = ["string", "number", "boolean", "array", "object", "null"]
 
 
@@ -60,10 +53,10 @@ class _Rewriter:
             if reference in inside:
                 return self._refer(reference)
             return self.rewrite(_both(self._resolve(reference), node), (*inside, reference), name)
-        if again := [p["$ref"] for p in _parts(node, "allOf") if p.get("$ref") in inside]:
+        merged = [part["$ref"] for part in _schemas(node.get("allOf")) if "$ref" in part]
+        if again := [reference for reference in merged if reference in inside]:
             return self._refer(again[0])
-        if "allOf" in node:
-            inside = (*inside, *(p["$ref"] for p in _parts(node, "allOf") if "$ref" in p))
+        inside = (*inside, *merged)
         node = self._flattened(node, ())
         if "default" in node:
             node["default"] = _shown_default(name, node["default"])
@@ -86,14 +79,12 @@ class _Rewriter:
         reference = node.pop("$ref", None)
         if reference and reference not in seen:
             node = _both(self._flattened(self._resolve(reference), (*seen, reference)), node)
-        parts = [self._flattened(part, seen) for part in _parts(node, "allOf")]
-        node.pop("allOf", None)
+        parts = [self._flattened(part, seen) for part in _schemas(node.pop("allOf", None))]
         node = reduce(_both, [*parts, node])
         cases = [node.pop(key) for key in ("then", "else") if isinstance(node.get(key), dict)]
-        cases += _parts({"all": list(node.pop("dependentSchemas", {}).values())}, "all")
+        cases += _schemas(node.pop("dependentSchemas", {}).values())
         if "properties" in node:
-            cases += _parts(node, "anyOf") + _parts(node, "oneOf")
-            node = {key: value for key, value in node.items() if key not in ("anyOf", "oneOf")}
+            cases += _schemas(node.pop("anyOf", None)) + _schemas(node.pop("oneOf", None))
         own, optional = node.get("properties", {}), defaultdict(list)
         for case in cases:
             for name, field in self._flattened(case, seen).get("properties", {}).items():
@@ -109,7 +100,7 @@ class _Rewriter:
         if "const" in node or "enum" in node:
             by_type: dict[str, list[Any]] = {}
             for value in [node["const"]] if "const" in node else node["enum"]:
-                by_type.setdefault(_TYPES[type(value)], []).append(value)
+                by_type.setdefault(JSON_TYPES[type(value)], []).append(value)
             return [
                 {"type": kind} if kind in ("null", "array", "object") else {"type": kind, "enum": v}
                 for kind, v in by_type.items()
@@ -159,8 +150,9 @@ class _Rewriter:
         return {"$ref": f"#/$defs/{name}"}
 
 
-def _parts(node: Json, keyword: str) -> list[Json]:
-    return [part for part in node.get(keyword) or [] if isinstance(part, dict)]
+def _schemas(parts: Iterable[Any] | None) -> list[Json]:
+    """Without `true` and `false`, which JSON Schema allows in place of a schema."""
+    return [part for part in parts or [] if isinstance(part, dict)]
 
 
 def _shown_default(name: str, value: Any) -> Any:
