@@ -1,16 +1,14 @@
 """Refusing what Kimi refuses, in Kimi's words. Dropped reasoning is refused too."""
 
-from collections.abc import Iterator
-from typing import Any
-
 from ..core import pairing
 from ..core.messages import Json, text_of
-from ..core.request import CHOICES
 from ..service.models import PRICES
-from ..tools.subset import RESERVED_PROPERTIES
+from ..tools.schema_rules import schema_fault
 from ..tools.tool import NAME_PATTERN
+from .shapes import shape_fault
 
 _FIXED = {"temperature": 1, "top_p": 0.95, "n": 1, "presence_penalty": 0, "frequency_penalty": 0}
+_FIXED_WITHOUT_THINKING = _FIXED | {"temperature": 0.6}
 
 
 class Refused(Exception):
@@ -25,24 +23,25 @@ def offered_functions(request: Json) -> list[Json]:
 
 
 def check(request: Json) -> None:
-    try:
-        _check_options(request)
-        _check_messages(request["messages"])
-        _check_tools(request)
-    except (LookupError, TypeError, AttributeError) as error:
-        detail = (
-            f"{error} is missing" if isinstance(error, KeyError) else "a field has the wrong type"
-        )
-        raise Refused(f"Invalid request: {detail}") from None
+    if fault := shape_fault(request):
+        raise Refused(f"Invalid request: {fault}")
+    _check_options(request)
+    _check_messages(request["messages"])
+    _check_tools(request)
+    _check_response_format(request.get("response_format") or {})
 
 
 def _check_options(request: Json) -> None:
     if request["model"] not in PRICES:
         message = f"Not found the model {request['model']} or Permission denied"
         raise Refused(message, 404, "resource_not_found_error")
-    for name, fixed in _FIXED.items():
+    thinks = (request.get("thinking") or {}).get("type") != "disabled"
+    for name, fixed in (_FIXED if thinks else _FIXED_WITHOUT_THINKING).items():
         if request.get(name) not in (None, fixed):
             raise Refused(f"invalid {name}: only {fixed} is allowed for this model")
+    for name in ("max_completion_tokens", "max_tokens"):
+        if (request.get(name) or 0) < 0:
+            raise Refused(f"Invalid request: {name} must not be negative")
 
 
 def _check_messages(messages: list[Json]) -> None:
@@ -70,16 +69,31 @@ def _check_messages(messages: list[Json]) -> None:
 
 
 def _check_message(index: int, message: Json) -> None:
-    role = message["role"]
-    if not isinstance(message.get("content"), str | list | None):
-        raise Refused(f"Invalid request: the content of message {index} must be a string")
-    if role not in ("system", "user", "assistant", "tool"):
-        raise Refused(f"Invalid request: unknown role '{role}'")
+    role, content = message["role"], message.get("content")
+    subject = f"Invalid request: the message at position {index} with role '{role}'"
+    for part in content if isinstance(content, list) else []:
+        if fault := _part_fault(part):
+            raise Refused(f"{subject} {fault}")
+    if message.get("tools") and role != "system":
+        raise Refused(f"{subject} cannot declare tools: only a system message can")
+    if message.get("tools") and text_of(message):
+        raise Refused(f"{subject} cannot have both content and tools")
     filled = text_of(message) or message.get("tool_calls") or message.get("tools")
     if not filled and role != "tool":
-        raise Refused(
-            f"Invalid request: the message at position {index} with role '{role}' must not be empty"
-        )
+        raise Refused(f"{subject} must not be empty")
+
+
+def _part_fault(part: Json) -> str | None:
+    kind = part["type"]
+    held = part.get(kind)
+    if held is None or part.get("text", "") is None:
+        return f"has a part whose {kind if held is None else 'text'} is missing"
+    url = held["url"] if isinstance(held, dict) else held
+    if kind != "text" and (
+        not url.startswith(("data:", "ms://")) or url.startswith("data:image/svg")
+    ):
+        return f"has an unsupported {kind}: send a base64 data URL, and no SVG"
+    return None
 
 
 def _check_tools(request: Json) -> None:
@@ -91,43 +105,27 @@ def _check_tools(request: Json) -> None:
         if name in names:
             raise Refused(f"Invalid request: function name {name} is duplicated")
         names.add(name)
-        parameters = function.get("parameters") or {}
-        faults = list(schema_faults(parameters))
-        if parameters.get("type") != "object":
-            faults.append('type must be "object"')
-        if faults:
-            raise Refused(
-                "Invalid request: tools.function.parameters is not a valid moonshot flavored "
-                f"json schema, details: {faults[0]}"
-            )
-    choice = request.get("tool_choice") or "auto"
+        if function["parameters"].get("type") != "object":
+            raise _bad_schema("tools.function.parameters", 'type must be "object"')
+        if fault := schema_fault(function["parameters"]):
+            raise _bad_schema("tools.function.parameters", fault)
+    choice = request.get("tool_choice")
     if isinstance(choice, dict):
         raise Refused("tool_choice 'specified' is incompatible with thinking enabled")
-    if choice not in CHOICES:
-        raise Refused(f"Invalid request: tool_choice must be one of {', '.join(CHOICES)}")
     if choice == "required" and not names:
         raise Refused("Invalid request: tool_choice 'required' needs at least one tool")
 
 
-def schema_faults(schema: Any) -> Iterator[str]:
-    if not isinstance(schema, dict):
-        yield "a schema must be an object"
+def _check_response_format(response_format: Json) -> None:
+    if response_format.get("type") != "json_schema":
         return
-    kinds = schema.get("type", [])
-    for kind in [kinds] if isinstance(kinds, str) else kinds:
-        if kind not in ("string", "number", "integer", "boolean", "array", "object", "null"):
-            yield f"'{kind}' is not a JSON Schema type"
-    if "enum" in schema and not kinds:
-        yield "an enum needs a type"
-    if kinds and "anyOf" in schema:
-        yield "type cannot stand beside anyOf"
-    if schema.get("$ref", "").startswith("#/definitions/"):
-        yield "references must start with #/$defs/"
-    properties = schema.get("properties", {})
-    for name in properties.keys() & RESERVED_PROPERTIES:
-        yield f"a property cannot be named '{name}'"
-    children = [*properties.values(), *schema.get("$defs", {}).values(), *schema.get("anyOf", [])]
-    if "items" in schema:
-        children.append(schema["items"])
-    for child in children:
-        yield from schema_faults(child)
+    if not response_format.get("json_schema"):
+        raise Refused("Invalid request: response_format.json_schema is missing")
+    if fault := schema_fault(response_format["json_schema"]["schema"]):
+        raise _bad_schema("response_format.json_schema.schema", fault)
+
+
+def _bad_schema(field: str, fault: str) -> Refused:
+    return Refused(
+        f"Invalid request: {field} is not a valid moonshot flavored json schema, details: <{fault}>"
+    )

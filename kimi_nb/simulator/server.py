@@ -39,7 +39,7 @@ class Simulator:
                 return httpx2.Response(200, json={"object": "list", "data": models})
             if not is_chat(request):
                 raise protocol.Refused("The simulator has only chat completions", 404, "not_found")
-            return self._complete(from_json(request.content), shown)
+            return self._complete(_parsed(request.content), shown)
         except protocol.Refused as refusal:
             error = {"message": str(refusal), "type": refusal.kind}
             return httpx2.Response(refusal.status, json={"error": error})
@@ -48,6 +48,8 @@ class Simulator:
         for listener in self.listeners:
             listener(request)
         protocol.check(request)
+        if effort := (request.get("thinking") or {}).get("effort"):
+            request = request | {"reasoning_effort": effort}
         prompt, cached = self._prompt_tokens(request)
         if prompt > CONTEXT_TOKENS:
             raise protocol.Refused(f"Your request exceeded model token limit: {CONTEXT_TOKENS}")
@@ -94,6 +96,16 @@ class Simulator:
             return chosen
         watched = shown and self._route.watched
         return min(WATCHABLE_DELAY, _MAX_PACED_SECONDS / chunks) if watched else 0
+
+
+def _parsed(body: bytes) -> Json:
+    try:
+        request = from_json(body, allow_inf_nan=False)
+    except ValueError as error:
+        raise protocol.Refused(f"Invalid request: the body is not JSON: {error}") from None
+    if not isinstance(request, dict):
+        raise protocol.Refused("Invalid request: the body must be an object")
+    return request
 
 
 def _prefix(request: Json) -> str:

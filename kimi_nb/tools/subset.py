@@ -14,8 +14,8 @@ from ..core.messages import Json
 from ..core.repair import JSON_TYPES
 from ..core.text import SECRET_REMOVED
 from ..system.secrets import note_setting
+from .schema_rules import RESERVED_PROPERTIES as RESERVED_PROPERTIES
 
-RESERVED_PROPERTIES = ("required", "anyOf", "additionalProperties", "$ref", "$defs")
 _BOUNDS = {
     "string": ("minLength", "maxLength"),
     "integer": ("minimum", "maximum"),

@@ -8,7 +8,7 @@ from pydantic import Field
 
 import kimi_nb
 from kimi_nb import Conversation, KimiError
-from kimi_nb.simulator.protocol import schema_faults
+from kimi_nb.tools.schema_rules import schema_fault
 from kimi_nb.tools.tool import make_tool
 
 
@@ -82,7 +82,7 @@ def test_typed_dicts_of_the_standard_library(annotation, wrap):
 
     good = wrap({"city": "Oslo", "then": [{"city": "Lima", "nights": 2}]})
     parameters = make_tool(plan).parameters
-    assert run(plan, value=good) == good and not list(schema_faults(parameters))
+    assert run(plan, value=good) == good and not schema_fault(parameters)
     assert '"required": ["city"]' in json.dumps(parameters) and "on the way" in str(parameters)
     for bad in ({"nights": 1}, {"city": "O"}, {"city": "Oslo", "then": [{}]}):
         with pytest.raises(ValueError, match="city"):
@@ -140,4 +140,4 @@ def test_all_of_loses_no_field(schema, nested):
     offered = tool.parameters["properties"]["inner"] if nested else tool.parameters
     types = {name: field["type"] for name, field in offered["properties"].items()}
     assert (types, offered["required"]) == (dict.fromkeys("abc", "string"), ["a"])
-    assert tool.bind(json.dumps(given))() == given and not list(schema_faults(tool.parameters))
+    assert tool.bind(json.dumps(given))() == given and not schema_fault(tool.parameters)

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 
 import kimi_nb
 from kimi_nb import KimiError
-from kimi_nb.simulator.protocol import schema_faults
+from kimi_nb.tools.schema_rules import schema_fault
 from kimi_nb.tools.tool import make_tool
 
 
@@ -97,7 +97,7 @@ def test_a_hint_becomes_a_schema_and_an_argument(annotation, schema, sent, recei
 @pytest.mark.parametrize("annotation", [Tree, Any, set[Unit] | None, Stop | Tree | None, list])
 def test_awkward_hints_give_schemas_that_kimi_takes(annotation):
     parameters = taking(annotation).parameters
-    assert not list(schema_faults(parameters))
+    assert not schema_fault(parameters)
     assert ("$ref" in str(parameters)) == ("Tree" in parameters.get("$defs", {}))
 
 
