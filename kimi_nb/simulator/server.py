@@ -6,11 +6,14 @@ from collections.abc import Callable, Iterator
 import httpx2
 from pydantic_core import from_json, to_json
 
-from ..core.messages import Json, text_of
+from ..catalogue import Speaker, tr
+from ..core.messages import Json, prompt_of, text_of
+from ..core.text import language_of
 from ..service.models import CONTEXT_TOKENS, PRICES, estimate_tokens, prompt_parts
 from ..service.route import Route
 from ..service.wire import completion_response, is_chat
 from . import open_meteo, protocol
+from .examples import NoExample, example_of
 from .replies import reply_to
 
 WATCHABLE_DELAY = 0.03
@@ -38,7 +41,9 @@ class Simulator:
                 models = [{"id": id, "object": "model", "owned_by": "simulator"} for id in PRICES]
                 return httpx2.Response(200, json={"object": "list", "data": models})
             if not is_chat(request):
-                raise protocol.Refused("The simulator has only chat completions", 404, "not_found")
+                raise protocol.Refused(
+                    tr("The simulator has only chat completions"), 404, "not_found"
+                )
             return self._complete(_parsed(request.content), shown)
         except protocol.Refused as refusal:
             error = {"message": str(refusal), "type": refusal.kind}
@@ -68,13 +73,15 @@ class Simulator:
 
     def _message_for(self, request: Json) -> Json:
         script, prefix = self._route.script, _prefix(request)
-        if script or not prefix:
-            return reply_to(request, script.popleft() if script else None)
+        if script:
+            return reply_to(request, script.popleft())
+        if not prefix:
+            return _unscripted(request)
         whole = self._cut_answers.get(prefix) or text_of(
-            reply_to(request | {"messages": request["messages"][:-1]}, None)
+            _unscripted(request | {"messages": request["messages"][:-1]})
         )
         if not whole.startswith(prefix):
-            raise protocol.Refused("The simulator can continue only an answer of its own")
+            raise protocol.Refused(tr("The simulator can continue only an answer of its own"))
         return {"role": "assistant", "content": whole[len(prefix) :], "reasoning_content": ""}
 
     def _prompt_tokens(self, request: Json) -> tuple[int, int]:
@@ -106,6 +113,26 @@ def _parsed(body: bytes) -> Json:
     if not isinstance(request, dict):
         raise protocol.Refused("Invalid request: the body must be an object")
     return request
+
+
+def _unscripted(request: Json) -> Json:
+    """Calls come first. Then, if JSON was asked for, placeholders stand in for the answer."""
+    message, wanted = reply_to(request, None), request.get("response_format") or {"type": "text"}
+    if message.get("tool_calls") or wanted["type"] == "text":
+        return message
+    value: object = {"simulated": True}
+    if wanted["type"] == "json_schema":
+        try:
+            value = example_of(wanted["json_schema"]["schema"])
+        except NoExample as error:
+            raise protocol.Refused(str(error)) from None
+    prompts = [prompt_of(each) for each in request["messages"] if each["role"] == "user"]
+    say = Speaker(language_of("".join(prompts[-1:]))("en", "zh"))
+    reasoning = say(
+        "(Simulated) The reply must be JSON. I am a simulator, so its values are placeholders: "
+        "they have the right form, and do not answer the question."
+    )
+    return message | {"content": to_json(value).decode(), "reasoning_content": reasoning}
 
 
 def _prefix(request: Json) -> str:

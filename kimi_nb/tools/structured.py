@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel, PydanticUserError, ValidationError
 
+from ..catalogue import tr
 from ..core.errors import KimiError, ReplyError
 from ..core.messages import Json
 from ..core.repair import mended
@@ -39,11 +40,12 @@ class Schemas:
 
 def _response_format(schema: object) -> Json:
     if not (isinstance(schema, type) and issubclass(schema, BaseModel)):
-        raise KimiError("A schema must be a class that extends pydantic.BaseModel.")
+        raise KimiError(tr("A schema must be a class that extends pydantic.BaseModel."))
     try:
         described = in_kimi_subset(schema.model_json_schema(), schema.__name__)
     except PydanticUserError:
-        raise KimiError(f"{schema.__name__} has a field that JSON cannot hold. Drop it.") from None
+        problem = tr("{name} has a field that JSON cannot hold. Drop it.", name=schema.__name__)
+        raise KimiError(problem) from None
     name = re.sub(r"[^A-Za-z0-9_]", "_", schema.__name__)
     return {
         "type": "json_schema",
@@ -71,8 +73,16 @@ def _parsed(answer: str, response_format: Json, schema: Any) -> object:
 
 
 def _invalid(turn: Turn, name: str, faults: str) -> ReplyError:
-    advice = "Ask again, or describe the fields in the model."
-    return ReplyError(
-        f"The answer is not a valid {name} ({faults}), so it gives no value.",
-        "The simulator fills no schema: go live." if turn.simulated else advice,
+    problem = tr(
+        "The answer is not a valid {name} ({faults}), so it gives no value.",
+        name=name,
+        faults=faults,
     )
+    if turn.simulated:
+        advice = tr(
+            "The simulator's limit: its placeholders cannot meet every rule. "
+            "Script a valid reply, or go live."
+        )
+    else:
+        advice = tr("Ask again, or describe the fields in the model.")
+    return ReplyError(problem, advice)

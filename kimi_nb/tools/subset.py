@@ -4,16 +4,21 @@ Only what the model reads is loosened: arguments are still checked against the o
 """
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import reduce
 from typing import Any
 
+from ..catalogue import tr
 from ..core.errors import KimiError
 from ..core.messages import Json
 from ..core.repair import JSON_TYPES
 from ..core.text import SECRET_REMOVED
 from ..system.secrets import note_setting
+from .schema_graph import can_end, subschemas
+from .schema_rules import MAX_CHOICES, schema_fault
 from .schema_rules import RESERVED_PROPERTIES as RESERVED_PROPERTIES
 
 _BOUNDS = {
@@ -28,31 +33,73 @@ _AS_WORDS = (
     *("exclusiveMinimum", "exclusiveMaximum", "multipleOf", "uniqueItems"),
 )
 _ANY = ["string", "number", "boolean", "array", "object", "null"]
+_MAX_INLINED = 3000  # Models that share models can grow without bound.
 
 
 def in_kimi_subset(schema: Json, owner: str) -> Json:
-    rewriter = _Rewriter(schema, owner)
-    if schema.get("type") == "object":  # The top cannot be a union, so its cases are merged.
-        schema = {"properties": {}} | schema
-    result = rewriter.rewrite(schema, ())
-    if result.get("type") != "object":
-        raise KimiError(f'The schema of {owner} must have "type": "object", with named fields.')
-    result.setdefault("properties", {})
-    return result | {"$defs": rewriter.recursive} if rewriter.recursive else result
+    # Moonshot's own client inlines references. They stay only if that passes one of its limits.
+    for inlines in (True, False):
+        try:
+            result = _Rewriter(schema, owner, inlines).whole()
+        except (_TooLarge, RecursionError):
+            fault: str | None = tr("Its references nest too deeply")
+            continue
+        if not (fault := schema_fault(result)):
+            return result
+    raise KimiError(
+        tr(
+            "The schema of {owner} cannot be put in Kimi's form. {fault}.", owner=owner, fault=fault
+        ),
+        tr("Change that part of it."),
+    )
+
+
+def keywords_in_words(description: str) -> Json:
+    """The keywords that the rewriting moved into `description`."""
+    found: Json = {}
+    for word in re.finditer(rf"(?:\(|, )({'|'.join(_AS_WORDS)}): ", description):
+        with suppress(ValueError, RecursionError):
+            found.setdefault(word[1], json.JSONDecoder().raw_decode(description, word.end())[0])
+    return found
+
+
+class _TooLarge(Exception):
+    pass
 
 
 class _Rewriter:
-    def __init__(self, root: Json, owner: str) -> None:
-        self._root, self._owner = root, owner
-        self.recursive: Json = {}
+    def __init__(self, root: Json, owner: str, inlines: bool) -> None:
+        self._root, self._owner, self._inlines = root, owner, inlines
+        self._definitions: Json = {}
+        self._inlined = 0
+
+    def whole(self) -> Json:
+        top = self._root if self._inlines else self._flattened(self._root, ())
+        if top.get("type") == "object":  # The top cannot be a union, so its cases are merged.
+            top = {"properties": {}} | top
+        result = self.rewrite(top, ())
+        if result.get("type") != "object":
+            problem = tr(
+                'The schema of {owner} must have "type": "object", with named fields.',
+                owner=self._owner,
+            )
+            raise KimiError(problem)
+        result.setdefault("properties", {})
+        if self._definitions:
+            result["$defs"] = self._definitions
+            _let_lists_end(result)
+        return result
 
     def rewrite(self, schema: Any, inside: tuple[str, ...], name: str = "") -> Json:
         """`inside` holds the references being inlined, to tell when one comes round again."""
         node = dict(schema) if isinstance(schema, dict) else {}
         if reference := node.pop("$ref", None):
-            if reference in inside:
+            if reference in inside or not self._inlines:
                 return self._refer(reference)
-            return self.rewrite(_both(self._resolve(reference), node), (*inside, reference), name)
+            self._inlined += 1
+            if self._inlined > _MAX_INLINED:
+                raise _TooLarge
+            return self.rewrite(both(self._resolve(reference), node), (*inside, reference), name)
         merged = [part["$ref"] for part in _schemas(node.get("allOf")) if "$ref" in part]
         if again := [reference for reference in merged if reference in inside]:
             return self._refer(again[0])
@@ -78,9 +125,9 @@ class _Rewriter:
         node = dict(node)
         reference = node.pop("$ref", None)
         if reference and reference not in seen:
-            node = _both(self._flattened(self._resolve(reference), (*seen, reference)), node)
+            node = both(self._flattened(self._resolve(reference), (*seen, reference)), node)
         parts = [self._flattened(part, seen) for part in _schemas(node.pop("allOf", None))]
-        node = reduce(_both, [*parts, node])
+        node = reduce(both, [*parts, node])
         cases = [node.pop(key) for key in ("then", "else") if isinstance(node.get(key), dict)]
         cases += _schemas(node.pop("dependentSchemas", {}).values())
         if "properties" in node:
@@ -96,14 +143,16 @@ class _Rewriter:
     def _branches(self, node: Json, inside: tuple[str, ...]) -> list[Json]:
         options = node.pop("anyOf", None) or node.pop("oneOf", None)
         if options:
-            return [self.rewrite(_both(node, option), inside) for option in options]
+            return [self.rewrite(both(node, option), inside) for option in options]
         if "const" in node or "enum" in node:
             by_type: dict[str, list[Any]] = {}
             for value in [node["const"]] if "const" in node else node["enum"]:
                 by_type.setdefault(JSON_TYPES[type(value)], []).append(value)
             return [
-                {"type": kind} if kind in ("null", "array", "object") else {"type": kind, "enum": v}
-                for kind, v in by_type.items()
+                {"type": kind}
+                if kind in ("null", "array", "object") or len(values) > MAX_CHOICES["enum"]
+                else {"type": kind, "enum": values}
+                for kind, values in by_type.items()
             ]
         kinds = node.get("type") or ("object" if "properties" in node else _ANY)
         return [
@@ -118,10 +167,13 @@ class _Rewriter:
         if kind == "object":
             properties = node.get("properties", {})
             for name in properties.keys() & RESERVED_PROPERTIES:
-                raise KimiError(
-                    f"Kimi refuses a field called {name!r}, which {self._owner} has. "
-                    f"Rename it, or give it Field(alias='is_{name}')."
+                problem = tr(
+                    "Kimi refuses a field called '{name}', which {owner} has. "
+                    "Rename it, or give it Field(alias='is_{name}').",
+                    name=name,
+                    owner=self._owner,
                 )
+                raise KimiError(problem)
             if properties:
                 result["properties"] = {
                     k: self.rewrite(v, inside, k) for k, v in properties.items()
@@ -140,14 +192,30 @@ class _Rewriter:
                 return dict(reduce(lambda node, step: node[step], steps, self._root))
         except (LookupError, TypeError):
             pass
-        raise KimiError(f"The schema of {self._owner} refers to {reference}. Put it in $defs.")
+        problem = tr(
+            "The schema of {owner} refers to {reference}. Put it in $defs.",
+            owner=self._owner,
+            reference=reference,
+        )
+        raise KimiError(problem)
 
     def _refer(self, reference: str) -> Json:
         name = reference.rpartition("/")[2].replace("#", "root")
-        if name not in self.recursive:
-            self.recursive[name] = {}
-            self.recursive[name] = self.rewrite(self._resolve(reference), (reference,))
+        if name not in self._definitions:
+            self._definitions[name] = {}
+            self._definitions[name] = self.rewrite(self._resolve(reference), (reference,))
         return {"$ref": f"#/$defs/{name}"}
+
+
+def _let_lists_end(root: Json) -> None:
+    """Moonshot does not see that an empty list ends a recursion, unless it is a case of its own."""
+    if can_end(root, root):
+        return
+    for _, node in list(subschemas(root)):
+        if node.get("type") == "array" and not node.get("minItems") and not can_end(node, root):
+            cases = [node.copy(), {"type": "array", "maxItems": 0}]
+            node.clear()
+            node["anyOf"] = cases
 
 
 def _schemas(parts: Iterable[Any] | None) -> list[Json]:
@@ -163,7 +231,7 @@ def _shown_default(name: str, value: Any) -> Any:
     return SECRET_REMOVED if note_setting(name, value) else value
 
 
-def _both(first: Json, second: Any) -> Json:
+def both(first: Json, second: Any) -> Json:
     second = second if isinstance(second, dict) else {}
     merged: Json = first | second
     if "properties" in first and "properties" in second:
