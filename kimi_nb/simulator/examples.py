@@ -44,6 +44,7 @@ _KEYWORD_TYPES: dict[str, tuple[type, ...]] = {
     **dict.fromkeys(("format", "pattern", "description", "$ref"), (str,)),
     **dict.fromkeys(("enum", "required", "prefixItems", "allOf", "anyOf", "oneOf"), (list,)),
     **dict.fromkeys(("properties", "items", "additionalProperties"), (dict,)),
+    "uniqueItems": (bool,),
     "type": (str, list),
     "const": tuple(JSON_TYPES),
 }
@@ -82,7 +83,7 @@ def example_of(schema: Json, root: Json | None = None) -> Any:
 class _Place:
     path: str = ""
     inside: tuple[str, ...] = ()  # A smallest value never needs a reference within itself.
-    variant: int = 0  # Items of one list differ, in case they must.
+    variant: int = 0  # Which of the values that fit, where items must differ.
 
 
 class _Maker:
@@ -90,7 +91,7 @@ class _Maker:
         self._root, self._made = root, 0
 
     def value(self, schema: Any, at: _Place) -> Any:
-        self._spend(1, at)
+        self._spend(1 + at.variant, at)
         if schema is False:
             raise NoExample(at.path)
         node = _understood(schema)
@@ -170,7 +171,8 @@ class _Maker:
         made: list[Any] = []
         for index in range(max(fewest, min(wanted, node.get("maxItems", wanted)))):
             item = leading[index] if index < len(leading) else kinds[index % len(kinds)]
-            place = replace(at, path=f"{at.path}[{index}]", variant=at.variant + index)
+            variant = at.variant + index * node.get("uniqueItems", False)
+            place = replace(at, path=f"{at.path}[{index}]", variant=variant)
             try:
                 made.append(self.value(item, place))
             except NoExample:

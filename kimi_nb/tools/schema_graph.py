@@ -1,11 +1,15 @@
 """The parts of a schema and the references between them, as Moonshot's validator follows them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
+from itertools import count
 from typing import Any
 
 from ..core.messages import Json
 
 Path = tuple[str, ...]
+_BESIDE = ("anyOf", "additionalProperties")  # What these hold is no level deeper.
+_MAX_FOLLOWED = 5000  # Ways through definitions that name each other are too many to try.
 
 
 def target_of(reference: Any, root: Json) -> Json | None:
@@ -60,20 +64,25 @@ def referrers(node: Json, path: Path = (), free: bool = False) -> Iterator[tuple
 
 
 def depth_of(root: Json) -> int:
-    """Levels of properties. Behind a reference, arrays hide what they hold."""
-    known = {"#": 0}
+    """Levels of properties. A recursion counts twice round, and behind a reference no list does."""
+    followed = count()
 
-    def depth(node: Json, keywords: tuple[str, ...]) -> int:
-        depths = [depth(child, keywords) for _, child in _children(node, *keywords)]
-        depths += [1 + depth(child, keywords) for _, child in _children(node, "properties")]
-        if target := target_of(reference := node.get("$ref", ""), root):
-            if reference not in known:
-                known[reference] = 0  # In case it comes round again.
-                known[reference] = depth(target, ("anyOf", "additionalProperties"))
-            depths.append(known[reference])
+    def depth(node: Json, keywords: Path, behind: Callable[[str], int]) -> int:
+        depths = [depth(child, keywords, behind) for _, child in _children(node, *keywords)]
+        depths += [1 + depth(child, keywords, behind) for _, child in _children(node, "properties")]
+        if isinstance(reference := node.get("$ref"), str):
+            depths.append(behind(reference))
         return max(depths, default=0)
 
-    return depth(root, ("anyOf", "additionalProperties", "items", "$defs"))
+    @cache
+    def of_target(reference: str, seen: frozenset[str] = frozenset()) -> int:
+        def onward(further: str) -> int:
+            is_new = further not in seen and next(followed) < _MAX_FOLLOWED
+            return of_target(further, seen | {further}) if is_new else 0
+
+        return depth(target_of(reference, root) or {}, _BESIDE, onward)
+
+    return depth(root, (*_BESIDE, "items", "$defs"), lambda r: 0 if r == "#" else of_target(r))
 
 
 def can_end(start: Json, root: Json) -> bool:

@@ -66,7 +66,7 @@ def _faults(root: Json) -> Iterator[tuple[Path, str]]:
 
 
 def _size(root: Json) -> int:
-    text = json.dumps(root, ensure_ascii=False, separators=(",", ":"))
+    text = json.dumps(root, ensure_ascii=False, separators=(",", ":"), default=str)
     escaped = sum(map(text.count, "<>&"))  # Go writes each of these in six bytes.
     return len(text.encode(errors="replace")) + 5 * escaped
 
@@ -81,7 +81,7 @@ def _own_faults(node: Json, path: Path, root: Json) -> Faults:
     for keyword, rule in _RULES.items():
         if keyword in node:
             yield from rule(node, root)
-    if any(map(node.get, ("required", "enum", "anyOf", "$ref"))):
+    if any(map(node.get, ("required", "enum", "anyOf"))) or node.get("$ref", "#") != "#":
         for name in path:  # It finds these keywords by a path in which braces mean an index.
             if "{" in name and "}" in name:
                 yield f"the name '{name}' cannot hold braces"
