@@ -18,7 +18,8 @@ from ..core.messages import Json
 from ..core.text import brief
 from ..core.validation import MAX_PROBLEMS, problem_at, problems
 from ..system.secrets import note_setting
-from .subset import RESERVED_PROPERTIES, in_kimi_subset
+from .schema_rules import RESERVED_PROPERTIES
+from .subset import in_kimi_subset
 from .typed_dicts import for_pydantic
 
 Bind = Callable[[str], Callable[[], Any]]
@@ -171,6 +172,8 @@ def json_checker(name: str, schema: Json) -> Callable[[str], Any]:
     def no_fetching(uri: str) -> Any:
         raise ValueError(f"{uri} is outside the schema")
 
+    if "#" in str(schema.get("$id")):  # Kimi takes such an id, and the standard does not.
+        schema = {keyword: value for keyword, value in schema.items() if keyword != "$id"}
     try:
         validator = jsonschema_rs.validator_for(
             schema, retriever=no_fetching, validate_formats=True

@@ -18,8 +18,7 @@ from ..core.repair import JSON_TYPES
 from ..core.text import SECRET_REMOVED
 from ..system.secrets import note_setting
 from .schema_graph import can_end, subschemas
-from .schema_rules import MAX_CHOICES, schema_fault
-from .schema_rules import RESERVED_PROPERTIES as RESERVED_PROPERTIES
+from .schema_rules import MAX_CHOICES, RESERVED_PROPERTIES, schema_fault
 
 _BOUNDS = {
     "string": ("minLength", "maxLength"),

@@ -3,6 +3,7 @@ import pytest
 from kimi_nb import KimiError
 from kimi_nb.tools.schema_rules import schema_fault
 from kimi_nb.tools.subset import in_kimi_subset
+from kimi_nb.tools.tool import make_tool
 
 TEXT = {"type": "string"}
 SELF, DAY = {"$ref": "#"}, {"$ref": "#/$defs/Day"}
@@ -89,3 +90,8 @@ def test_the_rewriting_stays_within_the_limits():
     assert in_kimi_subset(shared, "f") == shared
     with pytest.raises(KimiError, match="more than 30 deep"):
         in_kimi_subset(nested(31), "f")
+
+
+def test_an_id_with_a_fragment_is_no_obstacle():
+    tool = make_tool(print, schema=with_day(DAY) | {"$id": "#forecast"})
+    assert tool.parameters == fields(when=TEXT)
