@@ -1,11 +1,11 @@
 """Saying which part of a prompt was not followed, and offering one that would be."""
 
-import json
 from contextlib import suppress
 
 from ..catalogue import Speaker
 from ..core.messages import Json
-from .planning.abilities import Ability, ability_of
+from .inventing import invented_arguments
+from .planning.abilities import ability_of
 from .planning.plans import Unclear, quoted
 from .planning.understanding import understand
 from .reading.lexicon import entries
@@ -70,15 +70,15 @@ def _offer(unclear: Unclear, functions: list[Json], say: Speaker) -> str:
     abilities = [ability_of(function) for function in functions]
     by_fit = sorted(abilities, key=lambda each: (each.name != unclear.tool, not each.is_weather))
     for ability in by_fit[:_TRIED_TOOLS]:
-        for question in _questions(ability, say):
+        for question in _questions(functions[abilities.index(ability)], say):
             with suppress(Unclear):
                 if understand([question], abilities):
                     return f"`{question}`" if ability.name in question else f"“{question}”"
     return f"“{say('Hello! My name is Lin.')}”"
 
 
-def _questions(ability: Ability, say: Speaker) -> list[str]:
-    questions = []
+def _questions(function: Json, say: Speaker) -> list[str]:
+    ability, questions = ability_of(function), []
     if ability.is_weather:
         questions.append(say("Do I need an umbrella in Beijing tomorrow?"))
         questions.append(say("What is the weather in Beijing today?"))
@@ -87,9 +87,5 @@ def _questions(ability: Ability, say: Speaker) -> list[str]:
         questions.append(say("Convert 10 {source} to {target}.", source=source, target=target))
     if ability.taking("recipient"):
         questions.append(say("Send a message to Lin: see you at noon"))
-    arguments = [
-        f"{parameter.name}={json.dumps(value, ensure_ascii=False)}"
-        for parameter in ability.parameters
-        if parameter.is_required and (value := parameter.example) is not None
-    ]
+    arguments = [f"{name}={value!r}" for name, value in invented_arguments(function).items()]
     return [*questions, f"{ability.name}({', '.join(arguments)})"]

@@ -7,6 +7,7 @@ from ..core.text import as_object, brief, language_of
 from ..tools import search
 from . import talk
 from .declining import declined
+from .inventing import invented_arguments
 from .outcomes import Outcome, outcomes_in
 from .planning.abilities import ability_of
 from .planning.plans import Call, Plan, Unclear
@@ -201,9 +202,7 @@ class _Thinker:
         function = self.functions[0] if self.functions else None
         if function is None:
             return self._forced_note(), [call(search.NAME, query=brief(self.text, 200))]
-        parameters = ability_of(function).parameters
-        made_up = {each.name: each.example for each in parameters if each.is_required}
-        return self._forced_note(), [call(function["name"], **made_up)]
+        return self._forced_note(), [call(function["name"], **invented_arguments(function))]
 
     def _declining(self, unclear: Unclear) -> Thought:
         say = self.say

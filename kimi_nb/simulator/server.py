@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 import httpx2
 from pydantic_core import from_json, to_json
 
-from ..catalogue import Speaker, tr
+from ..catalogue import tr
 from ..core.messages import Json, prompt_of, text_of
 from ..core.text import language_of
 from ..service.models import CONTEXT_TOKENS, PRICES, estimate_tokens, prompt_parts
@@ -127,7 +127,7 @@ def _unscripted(request: Json) -> Json:
         except NoExample as error:
             raise protocol.Refused(str(error)) from None
     prompts = [prompt_of(each) for each in request["messages"] if each["role"] == "user"]
-    say = Speaker(language_of("".join(prompts[-1:]))("en", "zh"))
+    say = language_of("".join(prompts[-1:]))
     reasoning = say(
         "(Simulated) The reply must be JSON. I am a simulator, so its values are placeholders: "
         "they have the right form, and do not answer the question."

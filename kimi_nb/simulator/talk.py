@@ -5,7 +5,7 @@ import re
 from ..catalogue import Speaker
 from ..core.text import brief
 from .planning.understanding import is_small_talk
-from .reading.clauses import DETAILS, Prompt, parse
+from .reading.clauses import DETAILS, Clause, Prompt, parse
 from .reading.words import Word, read
 
 _SURNAMES = (
@@ -73,6 +73,7 @@ def small_talk(prompts: list[str], tools: list[str], say: Speaker) -> str:
     if is_chat and (name := _name_in([text.replace("’", "'")])):
         return say("Nice to meet you, {name}!", name=name)
     is_chat = is_chat and not (prompt.has("asks") and prompt.has(*DETAILS))
+    is_chat = is_chat and any(map(_is_courteous, prompt.clauses))
     if is_chat and (answer := _pleasantry(prompt, tools, say)):
         return answer
     if not prompt.asked and _ABOUT_ME.match(text) and not _ASKS_MEMORY.search(text):
@@ -84,6 +85,12 @@ def _is_pleasantry(word: Word) -> bool:
     return word.has("talk", "glue", "break", "name") or bool(
         re.fullmatch("(?i)call|name", word.text)
     )
+
+
+def _is_courteous(clause: Clause) -> bool:
+    """早 is a greeting on its own, and not in 早不早."""
+    opens = any(word.has("talk") and len(word.text) > 1 for word in clause.words[:2])
+    return opens or (clause.has("talk") and all(map(_is_pleasantry, clause.words)))
 
 
 def _pleasantry(prompt: Prompt, tools: list[str], say: Speaker) -> str:
@@ -121,7 +128,7 @@ def quotation(prompts: list[str], say: Speaker) -> str:
         return ""
     keys = frozenset().union(*(word.keys for word in read(question)))
     asks_where = re.search("(?i)where|country|哪[儿里]", question)
-    is_about_said = re.search("(?i)did i (?:say|tell)|说过", question)
+    is_about_said = re.search("(?i)did i (?:say|tell)|说过|之前说", question)
     told = [text for text in earlier if _ABOUT_ME.search(text) and not parse(text).asked]
     for text in reversed(earlier):
         statement = parse(text)

@@ -10,6 +10,7 @@ from ...core.messages import Json
 from ..reading.words import Word, at, read
 
 _READ_CHARS = 400
+_CURRENCIES = ("CNY", "USD", "EUR", "GBP", "JPY", "HKD", "KRW", "INR")
 _MEASURES = ("weather", "unit", "thing", "operator")
 
 
@@ -26,16 +27,6 @@ class Parameter:
 
     def has(self, *tags: str) -> bool:
         return any(word.has(*tags) for word in self.words)
-
-    @property
-    def example(self) -> Any:
-        if self.role == "place":
-            return "Beijing"
-        return (
-            self.options[0]
-            if self.options
-            else {"string": "text", "array": [], "object": {}}.get(self.type, 1)
-        )
 
 
 @dataclass(frozen=True)
@@ -85,6 +76,8 @@ def _ability(text: str) -> Ability:
         [target] = set(units) - {source}
     options = [word for each in parameters for o in each.options for word in _of_name(str(o))]
     cues = _keys([*name, *description, *options]) | {f"in.{p.unit}" for p in parameters if p.unit}
+    if any("currency" in each.name for each in parameters):
+        cues |= {f"{table}.{code}" for code in _CURRENCIES for table in ("in", "unit")}
     return Ability(
         function["name"],
         tuple(parameters),

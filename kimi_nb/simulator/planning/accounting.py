@@ -1,7 +1,6 @@
 """Whether the chosen tools and their arguments account for every word that could matter."""
 
 from ..reading.clauses import DETAILS, Prompt
-from ..reading.quantities import RANGES
 from ..reading.words import Word
 from .abilities import Ability
 from .choosing import is_weather_word, weather_tools
@@ -11,6 +10,7 @@ _IN_A_FOLLOW_UP = (
     *("glue.follow", "glue.link", "break", "talk", "corrects", "refers", "leads", "compares"),
     *("opens", "negates", "time.part"),
 )
+_REQUESTS = ("帮我", "帮忙", "请", "给我", "麻烦", "想", "要")
 _MOST_PASSED_OVER = 4  # English words; a Chinese one is about two characters.
 # What follows these could be what is asked for, what is to be done, or a place or a time.
 _BEFORE_WHAT_MATTERS = (
@@ -85,21 +85,26 @@ def _matters_in_a_story(prompt: Prompt, word: Word, chosen: list[Ability], used:
 def _is_explained(
     prompt: Prompt, word: Word, chosen: list[Ability], has_cue: bool, is_follow_up: bool
 ) -> bool:
-    if any(_explains(prompt, ability, word) for ability in chosen):
-        return True
     if word.has("negates.plain", "opens.condition") and not word.has("glue.follow"):
         # A lookup answers either way. Anything else might be the opposite of what was meant.
         is_question = prompt.beside(word, 1).has("break") or word.text in ("没", "不")
         return is_question or all(each.taking("place", "places", "latitude") for each in chosen)
+    if any(_explains(prompt, ability, word) for ability in chosen):
+        return True
     if word.text.lower() in ("was", "were") and prompt.has("number") and not prompt.has("spot"):
         return True
     if word.has("time.past") and weather_tools(chosen):
         return prompt.has("refers.recall") and not prompt.has("spot", "day")
     if is_follow_up:
-        return word.has(*_IN_A_FOLLOW_UP, "day.now")
+        return word.has(*_IN_A_FOLLOW_UP, "day.now") and not _asks_where(prompt, word)
     if word.has(*DETAILS, "blocks.question") and not word.has("day.now"):
         return False
     return word.has(*_HARMLESS, "day.now") or (has_cue and word.has("story", "negates"))
+
+
+def _asks_where(prompt: Prompt, word: Word) -> bool:
+    """ "Where is Paris?" compares nothing."""
+    return word.has("refers.choice") and not prompt.has("compares", "refers.each", "glue.link")
 
 
 def _explains(prompt: Prompt, ability: Ability, word: Word) -> bool:
@@ -107,6 +112,14 @@ def _explains(prompt: Prompt, ability: Ability, word: Word) -> bool:
         return _is_about_converting(prompt, ability, word)
     if ability.is_weather:
         is_threshold = word.has("in.degree", "in.celsius", "in.percent")
+        if word.has("number") and not word.has("in"):
+            return prompt.beside(word, -1).text.lower() in (
+                "above",
+                "below",
+                "over",
+                "under",
+                "hit",
+            )
         is_scale = word.has("unit.degree", "unit.celsius", "unit.percent")
         if is_weather_word(word) or is_threshold or is_scale or word.has("time.part"):
             return True
@@ -129,7 +142,7 @@ def _is_about_converting(prompt: Prompt, ability: Ability, word: Word) -> bool:
         return False
     sides = [prompt.beside(word, step) for step in (-1, 1)]
     if all(side.has("number") for side in sides):
-        return word.text in RANGES
+        return word.has("glue.link", "break")
     if word.has(f"in.{ability.target}"):  # "Is 0 °C really 32 °F?"
         is_claim = sum(w.has("number") for w in prompt.words) == 2 and not prompt.has("glue.link")
         return is_claim and prompt.has(f"in.{ability.source}") and not prompt.has("unit")
@@ -152,6 +165,8 @@ def can_pass_over(prompt: Prompt, chosen: list[Ability], words: list[Word]) -> b
         return False
     if weather_tools(chosen) and not (prompt.has("spot") and prompt.has("day")):
         return False
+    if not weather_tools(chosen) and any(word.text in _REQUESTS for word in prompt.words):
+        return False  # Any unknown character could be the verb.
     size = sum(0.5 if word.is_chinese else 1 for word in words)
     if size > _MOST_PASSED_OVER or any(word.tags and not word.has("story") for word in words):
         return False

@@ -3,7 +3,6 @@
 from decimal import Decimal
 
 from ..reading.clauses import Prompt
-from ..reading.quantities import RANGES
 from ..reading.words import Word
 from .abilities import Ability, Parameter
 from .plans import Unclear
@@ -98,13 +97,8 @@ def _by_elimination(
 def _is_a_list(prompt: Prompt, numbers: list[Word]) -> bool:
     between = [w for w in prompt.words if numbers[0].start < w.start < numbers[-1].start]
     links = [word for word in between if word not in numbers]
-    has_signs = any(word.text == "/" for word in links)
-    is_parted = len(links) >= len(numbers) - 1
-    return (
-        is_parted
-        and not has_signs
-        and all(w.has("glue.link", "break") or w.text in RANGES for w in links)
-    )
+    are_links = all(word.has("glue.link", "break") for word in links)
+    return are_links and len(links) >= len(numbers) - 1
 
 
 def _in_order(

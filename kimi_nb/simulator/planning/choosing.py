@@ -106,7 +106,7 @@ def _matches(words: list[Word], ability: Ability) -> list[Word]:
     cues = ability.cues
     if ability.target:
         cues = frozenset({f"unit.{ability.target}", f"in.{ability.source}"})
-    addressed = ("address",) if ability.taking("recipient") else ()
+    addressed = ("address", "message") if ability.taking("recipient") else ()
     return [word for word in words if keys_of(word) & cues or word.has(*addressed)]
 
 
@@ -129,7 +129,9 @@ def _is_called_for(prompt: Prompt, ability: Ability) -> bool:
         actions = {tag for tag in verb.tags if tag.startswith("action.")}
         if not prompt.has(*actions):
             return False
-    topics = [word for word in matches if word.has("thing", "option", "operator", "address")]
+    topics = [
+        word for word in matches if word.has("thing", "option", "operator", "address", "message")
+    ]
     is_told = any(not word.has("glue", "story", "number") for word in topics)
     options = {str(option).lower() for each in ability.parameters for option in each.options}
     has_option = any(word.text.lower() in options for word in matches)

@@ -87,8 +87,9 @@ def _rest(text: str, markers: re.Pattern[str], takers: list[Ability] | None) -> 
             value = words[0].value if words and words[0].has("quote") else rest
             if value != rest and len(words) > 1:
                 return None
+            tags = tagged("quote", "message") if takers is None else tagged("quote")
             start = marker.start() + len(marker[0]) - len(marker[0].lstrip())
-            return Word(rest, start, len(text.rstrip()), tagged("quote"), value=value)
+            return Word(rest, start, len(text.rstrip()), tags, value=value)
     return None
 
 
@@ -126,5 +127,7 @@ def _could_be_a_person(name: str) -> bool:
         or (name[0] == "我" and not words[-1].has("story.person"))
     ):
         return False
+    if len(name) == 2 and name[0] in "小老阿":
+        return True
     is_ordinary = [w for w in words if len(w.text) > 1 and w.tags and not w.has("story.person")]
     return not is_ordinary and any(not word.tags or word.has("story.person") for word in words)

@@ -35,6 +35,8 @@ def named_places(prompt: Prompt) -> list[Word]:
     if len(_groups(prompt, told)) > 1 and not prompt.has(
         "refers.each", "refers.choice", "compares"
     ):
+        if len(present := [w for w in told if prompt.clause_of(w).has("day.now")]) == 1:
+            return present
         goals = [word for word in told if prompt.beside(word, -1).has("leads.to")]
         if len(goals) != 1 or not prompt.has("refers.there"):
             raise Unclear("several", *told)
@@ -175,7 +177,9 @@ def _refuse_unlinked(prompt: Prompt, places: list[Word]) -> None:
     for one, other in pairwise(places):
         between = [word for word in prompt.words if one.start < word.start < other.start]
         links = ("glue.link", "break", "compares", "leads.to", "day", "refers.each")
-        if between and not any(word.has(*links) for word in between):
+        # Truth or Consequences, New Mexico is one town.
+        could_be_one = one.has("name") and "," in other.value and len(between) == 1
+        if could_be_one or (between and not any(word.has(*links) for word in between)):
             raise Unclear("several", one, other)
 
 
@@ -212,7 +216,9 @@ def _paired(places: list[Word], days: list[Word]) -> list[Occasion]:
 
 
 def _inherited_places(prompt: Prompt, before: Subject) -> list[str]:
-    if regions := [word for word in prompt.words if word.has("place.region")]:
+    if regions := [
+        word for word in prompt.words if word.has("place.region") and not word.has("spot")
+    ]:
         raise Unclear("region", regions[0])
     if prompt.has("refers.first"):
         return before.earlier_places[:1]

@@ -83,8 +83,7 @@ def _measures(prompt: Prompt, ability: Ability, parameter: Parameter, words: lis
     found: Found = []
     for word in words:
         sense = word.sense(table) or (word.sense("in") if table == "unit" else "")
-        is_own = f"unit.{sense}" in ability.cues and is_alone
-        if sense not in ("", "degree") and _is_on_its_side(prompt, parameter, word) and not is_own:
+        if sense not in ("", "degree") and _is_on_its_side(prompt, parameter, word):
             found.append((sense, [] if word.has("number") else [word]))
     return found
 
@@ -154,8 +153,10 @@ def _name_at(
     is_long_number = word.has("number") and word.text.isdigit() and len(word.text) > 5
     if word.has("code") or is_country or is_long_number:
         return [word]
-    if word.has("name") and not word.keys & ability.keys:
-        is_title = parameter.name == "title" or "thing.book" in ability.cues
+    is_title = parameter.name == "title" or "thing.book" in ability.cues
+    is_capital = word.text[:1].isupper() and word.text != "I" and not word.has("quote")
+    starts_title = is_title and is_capital and not prompt.beside(word, -1).has("break")
+    if starts_title or (word.has("name") and not word.keys & ability.keys):
         end = title_at(prompt.text, words, index).end if is_title else word.end
         return [each for each in words[index:] if each.end <= end]
     is_titled = at(words, index + 1).text in ("老师", "教授", "经理", "医生", "同学")

@@ -29,7 +29,7 @@ _WHAT_PEOPLE_DO = (
     "asks",
 )
 _INSIDE_A_NAME = ("of", "de", "la", "del", "da", "upon", "-")
-_INSIDE_A_TITLE = (*_INSIDE_A_NAME, "and", "the", "in", "a", "to", "on", "for", "&")
+_INSIDE_A_TITLE = (*_INSIDE_A_NAME, "and", "the", "in", "a", "to", "on", "for", "with", "&")
 
 
 def with_names(text: str, words: Sequence[Word]) -> list[Word]:
@@ -47,7 +47,7 @@ def title_at(text: str, words: Sequence[Word], index: int) -> Word:
     """The name that starts here, with its small words: Pride and Prejudice."""
     last = index
     for ahead in range(index + 1, len(words)):
-        if words[ahead].has("name", "spot"):
+        if words[ahead].text[:1].isupper() and words[ahead].text != "I":
             last = ahead
         elif words[ahead].text not in _INSIDE_A_TITLE:
             break
@@ -127,7 +127,7 @@ def _with_chinese_places(text: str, words: list[Word]) -> list[Word]:
             continue
         name = "".join(part.text for part in run)
         before = at(result, len(result) - 1)
-        if before.has("place") and name in ("市", "省", "县", "区", "州", "新区"):
+        if before.has("place") and name in ("市", "省", "县", "区", "州", "旗", "新区"):
             whole = joined(text, before, run[-1])
             result[-1] = replace(whole, tags=before.tags)
         elif any(not part.tags for part in run) and _looks_like_a_place(name, before, text):
@@ -209,7 +209,7 @@ def _with_regions(text: str, words: list[Word]) -> list[Word]:
     for index, word in enumerate(words):
         gap = at(result, len(result) - 1).text in (",", "，", "in", "的")
         earlier = at(result, len(result) - 1 - gap)
-        is_listed = gap and any(later.has("glue.link") for later in words[index:])
+        is_listed = gap and any(later.has("glue.link") for later in words[index + 1 :])
         if word.is_chinese:
             is_wider = earlier.has("place.region") and not earlier.has("spot")
             is_inside = word.has("place.district") or (word.has("spot") and not word.has("place"))

@@ -9,7 +9,7 @@ from .words import Word, at, joined, tagged
 _SIGNS = ("-", "−", "–", "－", "minus", "negative", "零下", "负", "负的")
 _BELOW_ZERO = ("below zero", "below")
 _LEADING_UNITS = ("$", "£", "€", "¥", "￥", "摄氏", "华氏")
-RANGES = ("-", "–", "~", "～", "to", "到", "至")
+_RANGES = ("-", "–", "~", "～", "to", "到", "至")
 _ORDINALS = ("st", "nd", "rd", "th")
 
 
@@ -23,7 +23,7 @@ def with_quantities(text: str, words: Sequence[Word]) -> list[Word]:
             word = replace(word, number=Decimal(1))
         is_pronoun = word.text.lower() in ("one", "一") and not _counts(words, index)
         if is_pronoun:
-            word = replace(word, tags=tagged("glue.plain"), number=None)
+            word = replace(word, tags=tagged("glue.follow"), number=None)
         if word.number is None:
             result.append(word)
             index += 1
@@ -87,10 +87,14 @@ def _with_shared_units(words: list[Word]) -> list[Word]:
     """In "0, 37 and 100 °C" all three are in °C."""
     for index in reversed(range(len(words))):
         word, after = words[index], index + 1
-        while at(words, after).has("glue.link") or at(words, after).text in (",", "，", *RANGES):
+        while at(words, after).has("glue.link") or at(words, after).text in (",", "，", *_RANGES):
             after += 1
         unit = at(words, after).sense("in")
         is_shared = unit not in ("", "people", "percent")  # Not in "864, 9 people".
         if word.number is not None and not word.has("in") and after > index + 1 and is_shared:
             words[index] = replace(word, tags=word.tags | tagged(f"in.{unit}"))
+            if words[index + 1].text in _RANGES:  # Its two ends are a list.
+                words[index + 1] = replace(
+                    words[index + 1], tags=tagged("glue.link"), keys=frozenset()
+                )
     return words

@@ -29,8 +29,9 @@ _PATTERNS = {
     "address": r"[a-z\d_.+-]+@[a-z\d.-]+[a-z]",
     "date": r"\d{4}-\d\d-\d\d|[\d一二三四五六七八九十]{1,4}(?:[年月号]|日(?!元))"
     r"|\d\d?(?:st|nd|rd|th)\b(?! floor)",
-    "time.part": rf"(?!一点(?![钟半])){_CLOCK}",
+    "time.part": rf"(?!一点(?![钟半]))(?:{_CLOCK})",
     "code": r"(?!pm2|d\d+\b)[a-z]+-?\d[a-z\d]*|0\d+|[a-z\d_/-]+\.(?:txt|csv|md|py|json|pdf)\b",
+    "talk.help": r"你[都还]?(?:会|能|可以)(?:帮我)?(?:[干做][些点]?)?(?:什么|啥|嘛)",
     # A decimal, a thousand or a list?
     "unsure": r"\d+/\d+(?= ?[a-z公千度摄])|\d+,\d\d,\d{3}|\d+,\d{1,2}(?![\d,])|\d{1,3}，\d{3}(?!\d)|\d{1,3}(?: \d{3})+(?!\d)",
 }
