@@ -2,10 +2,9 @@
 
 from functools import partial
 
-from . import basics as basics
-from . import loops as loops
-from . import practice as practice
-from .checking import Mistake, check, exercise, expect
+from . import lessons as lessons
+from .checking import check, exercise
+from .mistakes import Mistake, expect
 
 __all__ = ["Mistake", "check", "check_zh", "exercise", "expect"]
 

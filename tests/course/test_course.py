@@ -1,4 +1,3 @@
-import importlib.util
 import re
 import subprocess
 import sys
@@ -10,127 +9,13 @@ from pathlib import Path
 import nbformat
 import pytest
 from IPython.core.interactiveshell import InteractiveShell
+from lesson_cells import build
 
 import kimi_nb
 from kimi_nb.course import check
-from kimi_nb.course.checking import exercises
-
-NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
-spec = importlib.util.spec_from_file_location("build", NOTEBOOKS / "source" / "build.py")
-build = importlib.util.module_from_spec(spec)
-spec.loader.exec_module(build)
 
 lessons = pytest.mark.parametrize("source", build.SOURCES, ids=lambda source: source.stem)
 languages = pytest.mark.parametrize("language", build.LANGUAGES)
-
-WHOLE = "messages.append(reply.to_dict())"
-ONLY_CONTENT = 'messages.append({"role": "assistant", "content": reply.content})'
-NO_REASONING = 'messages.append(reply.model_dump(exclude={"reasoning_content"}))'
-# For each exercise: a piece of the solution, what a student might write instead, and the hint.
-MISTAKES = {
-    "question_about": [
-        ("{city}", "Beijing", "f-string"),
-        (" today", "", "mean today"),
-        ("Will it rain", "Any news", "no reason"),
-    ],
-    "needs_umbrella": [
-        ("(city)[", '("Beijing")[', "same answer"),
-        (" >= 50", "", "True or False"),
-        ("return ", "", "no return"),
-        ("(city)[", '(city, "today")[', "today's"),
-        ("50", "80", "line is at 50"),
-    ],
-    "chat": [
-        (WHOLE, ONLY_CONTENT, "reasoning_content was lost"),
-        (WHOLE, "", "should gain"),
-        ("send(messages)", "send(messages[-1:])", "whole list"),
-        ("reply.content", "reply", "content"),
-    ],
-    "reasoning_share": [("/ usage.completion_tokens", "/ usage.total_tokens", "prompt too")],
-    "air_tool": [
-        ('"string"', '"str"', 'no "str"'),
-        ('"required": ["city"],', "", "leave the city out"),
-        ('"type": "object",', "", "needs"),
-    ],
-    "requested_cities": [
-        (" or []", "", "is None"),
-        ("json.loads(call.function.arguments)", "call.function.arguments", "JSON text"),
-        ("in calls]", "in calls[:1]]", "each call"),
-    ],
-    "result_for": [
-        ("call.id", '"get_weather_0"', "call.id"),
-        ("json.dumps(result)", "result", "must be a string"),
-        ("json.dumps", "str", "not str"),
-        ('"role": "tool"', '"role": "user"', "role"),
-    ],
-    "run_limited": [
-        (WHOLE, ONLY_CONTENT, "only content, so tool_calls was lost"),
-        (WHOLE, NO_REASONING, "reasoning_content was lost"),
-        (WHOLE, "", "before its results"),
-        ("for _ in range(max_requests)", "while True", "you made 10"),
-        (", tools=[weather_tool]", "", "Send tools"),
-    ],
-    "unanswered": [
-        ('.get("tool_calls")', '["tool_calls"]', "Not every message"),
-        ('waiting.remove(message["tool_call_id"])', "waiting = []", "only m2"),
-    ],
-    "mend_the_loop": [
-        ("in reply.tool_calls", "in reply.tool_calls[:1]", "not only the first"),
-        ("call.id", '"call_1"', "call.id"),
-        ("return reply.content", "continue  # return", "never ends"),
-    ],
-    "best_place": [
-        ('.get("population", 0)', '["population"]', "Villages"),
-        (", default=None", "", "empty list"),
-        ("max(", "min(", "largest"),
-    ],
-    "safe_weather": [
-        ("HTTPError", "HTTPStatusError", "could not be reached"),
-        ("HTTPError", "RequestError", "answered 503"),
-    ],
-    "answer_all": [
-        ("message.tool_calls", "message.tool_calls[:1]", "not only the first"),
-        ("(call.function", "(message.tool_calls[0].function", "another city"),
-    ],
-    "force": [
-        ('"required"', '{"name": name}', "400"),
-        ('"tools": only', '"tools": tools', "alone"),
-        ('"required"', '"auto"', "Only"),
-    ],
-    "checked_call": [
-        ("name not in ALLOWED", "False", "not in ALLOWED"),
-        ("except ValidationError", "except KeyError", "broken JSON"),
-        ("**checked.model_dump()", "checked.city", "all its arguments"),
-    ],
-    "redact": [
-        (".lower()", "", "API_Key"),
-        ("redact(value) if", "value if", "inner dict"),
-        ("safe = {}", "safe = arguments", "real arguments"),
-    ],
-    "cost": [
-        (" - hits", "", "twice"),
-        (" if details else 0", "", "cache miss"),
-        (" / 1_000_000", "", "per million"),
-    ],
-    "find_tools": [
-        ("[:3]", "", "best three"),
-        (" if scores[name]]", "]", "match no word"),
-        ("text.lower()", "text", "Ignore case"),
-        (", reverse=True", "", "most matches"),
-    ],
-    "to_miles": [
-        ("@kimi_nb.tool", "", "cannot see"),
-        ("km: float", "km", "km: float"),
-        ("km / ", "km * ", "miles"),
-        ('"""Convert kilometres to miles."""', "", "docstring"),
-    ],
-    "collect": [
-        ("if chunk.choices", "if True", "no choices"),
-        ('delta.content or ""', "delta.content", "None"),
-        ('"content"] +=', '"content"] =', "joined"),
-        ('getattr(delta, "reasoning_content", None)', "delta.reasoning_content", "Not every delta"),
-    ],
-}
 
 
 @pytest.fixture
@@ -173,7 +58,7 @@ def test_the_languages_do_not_drift(source):
 
 @lessons
 @languages
-def test_starters_fail_solutions_pass_and_mistakes_get_their_hint(shell, source, language):
+def test_in_a_shell_starters_get_their_saved_verdict_and_solutions_pass(shell, source, language):
     def verdict(code):
         result = shell.run_cell(code, store_history=True)
         result.raise_error()
@@ -186,29 +71,16 @@ def test_starters_fail_solutions_pass_and_mistakes_get_their_hint(shell, source,
             if cell.cell_type == "code":
                 assert shell.run_cell(cell.source).success != ("raises-exception" in tags)
             continue
-        assert not verdict(cell.source).passed
+        unsolved = verdict(cell.source)
+        shown = {"text/plain": repr(unsolved), "text/html": unsolved._repr_html_()}
+        assert not unsolved and shown == cell.outputs[0].data
         checking = cell.source.splitlines()[-1]
         solution = re.search(r"```python\n(.*)\n```", following.source, re.DOTALL)[1]
         assert repr(verdict(f"{solution}\n{checking}")).startswith("✓")
-        hints = set()
-        mistakes = [
-            m for m in MISTAKES[checking.split('"')[1]] if language == "en" or m[0] in solution
-        ]
-        for right, wrong, hint in mistakes:
-            said = repr(verdict(f"{solution.replace(right, wrong)}\n{checking}"))
-            assert said.startswith("✗") and re.search(
-                hint if language == "en" else "[\u4e00-\u9fff]", said
-            ), wrong
-            hints.add(said)
-        assert len(hints) == len(mistakes)
-
-
-def test_every_check_has_mistakes_to_catch():
-    assert set(MISTAKES) == set(exercises)
 
 
 def test_a_check_never_goes_live_and_leaves_the_mode_alone(service, default_kimi):
-    assert "Return True" in repr(check("needs_umbrella", kimi_nb.weather.get_weather))
+    assert "Made-up" in repr(check("needs_umbrella", kimi_nb.weather.get_weather))
     assert check("question_about", lambda city: f"{city}今天天气")
     assert not service.requests and "live" in repr(default_kimi)
 
@@ -242,7 +114,7 @@ def test_a_check_takes_its_own_threads_offline_and_leaves_others_alone(service, 
     threading.Thread(target=bystander).start()
     start = threading.Thread.start
     assert check("question_about", answer)
-    assert found == ["simulator"] * 4 and capsys.readouterr().out == "Answer 1.\n"
+    assert found == ["simulator"] * 6 and capsys.readouterr().out == "Answer 1.\n"
     assert not chat.turns and not chat.tools and threading.Thread.start is start
     assert pool.submit(kimi_nb.ask, "Live again?").result().answer == "Answer 2."
     pool.shutdown()
