@@ -58,7 +58,8 @@ def best_place(answer: Any) -> None:
 
 @exercise
 def safe_weather(answer: Any) -> None:
-    tool, simulator = LessonTool(), trial().kimi.state.simulator
+    tool = LessonTool(trial().watcher.namespace.get("get_weather"))
+    simulator = trial().kimi.state.simulator
     for city in ("Kunming", "上海", "Qwertyville"):
         got = attempt(answer, city)
         if not any(has_fields(got, result) for result in tool.results({"city": city})):
