@@ -97,13 +97,12 @@ class _Thinker:
         try:
             if not chat:
                 plan = understand(self.prompts, [ability_of(each) for each in self.functions])
-            if not (plan or chat):
-                names = [function["name"] for function in self.functions]
-                chat = talk.small_talk(self.prompts, names, say)
         except Unclear as error:
             unclear = error
-        if not (plan or chat) and (unclear is None or unclear.reason == "words"):
-            chat = talk.quotation(self.prompts, say)
+        is_read = len(self.text) <= MAX_PROMPT_CHARS
+        if is_read and not (plan or chat) and (unclear is None or unclear.reason == "words"):
+            names = [function["name"] for function in self.functions]
+            chat = talk.quotation(self.prompts, say) or talk.small_talk(self.text, names, say)
         has_failed = any(outcome.failure for outcome in results)
         if plan and not has_failed and (calls := self._next_calls(plan)):
             return self._calling(calls), calls

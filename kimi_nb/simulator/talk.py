@@ -65,9 +65,8 @@ def recollection(prompts: list[str], say: Speaker) -> str:
     return ""
 
 
-def small_talk(prompts: list[str], tools: list[str], say: Speaker) -> str:
+def small_talk(text: str, tools: list[str], say: Speaker) -> str:
     """For a prompt that asks nothing of a tool. Empty if it is not understood."""
-    text = prompts[-1]
     prompt = parse(text)
     is_chat = is_small_talk(prompt) or all(map(_is_pleasantry, prompt.asked))
     if is_chat and (name := _name_in([text.replace("’", "'")])):
@@ -76,7 +75,12 @@ def small_talk(prompts: list[str], tools: list[str], say: Speaker) -> str:
     is_chat = is_chat and any(map(_is_courteous, prompt.clauses))
     if is_chat and (answer := _pleasantry(prompt, tools, say)):
         return answer
-    if not prompt.asked and _ABOUT_ME.match(text) and not _ASKS_MEMORY.search(text):
+    if (
+        not prompt.asked
+        and not prompt.has("weather", "unit")
+        and _ABOUT_ME.match(text)
+        and not _ASKS_MEMORY.search(text)
+    ):
         return say("Noted. As a simulator I cannot discuss it, but it stays in our conversation.")
     return ""
 

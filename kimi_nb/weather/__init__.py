@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 import httpx2
 
+from ..catalogue import Speaker
 from ..core.messages import Json
 from ..service import network
 from ..service.proxies import proxy_for
@@ -85,7 +86,7 @@ def get_weather(city: str, day: Literal["today", "tomorrow"] = "tomorrow") -> Js
     try:
         found = places.find(city, partial(_search, language=language))
         if not found:
-            return _unknown(city)
+            return _unknown(city, Speaker(language))
         forecast = _forecast(found.place, day, language)
         return forecast | {"note": found.note} if found.note else forecast
     except httpx2.HTTPStatusError as error:
@@ -106,13 +107,19 @@ def _get(url: str, **params: Any) -> Any:
     return http.get(url, params=params).raise_for_status().json()
 
 
-def _unknown(city: str) -> Json:
+def _unknown(city: str, say: Speaker) -> Json:
     if stand_in := _stand_in():
-        return {
-            "error": f"{city} is not among the {stand_in.city_count} cities of the sample data. "
-            "For any city, set `kimi_nb.settings.real_weather = True`."
-        }
-    return {"error": f"No place called {city} was found. Check the spelling, or try a nearby city."}
+        error = say(
+            "{city} is not among the {count} cities of the sample data. "
+            "For any city, set `kimi_nb.settings.real_weather = True`.",
+            city=city,
+            count=stand_in.city_count,
+        )
+    else:
+        error = say(
+            "No place called {city} was found. Check the spelling, or try a nearby city.", city=city
+        )
+    return {"error": error}
 
 
 def _search(name: str, language: str) -> list[Json]:

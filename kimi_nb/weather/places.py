@@ -7,7 +7,7 @@ from functools import cache
 from itertools import islice
 
 from ..core.messages import Json
-from ..core.text import bare_name
+from ..core.text import CHINESE, bare_name
 from .regions import lies_in, state_codes
 
 Search = Callable[[str], list[Json]]
@@ -37,7 +37,7 @@ class _Reading:
 
 
 def is_chinese(text: str) -> bool:
-    return bool(re.search("[\u4e00-\u9fff]", text))
+    return bool(CHINESE.search(text))
 
 
 def full_name(place: Json) -> str:

@@ -198,6 +198,12 @@ Twice 5 km in miles => Twice
 It is 5 km each way. How many miles is that? => each way
 十几公里是多少英里 => 十几
 Don't convert 5 km to miles => Don't
+1.000,5 km in miles => 1.000,5
+5 degrees warmer, in Fahrenheit => warmer
+10 km in miles, rounded to 2 decimals => rounded
+How much rain will fall in Rome tomorrow? => How much rain
+Don't call any tool. Is it raining in Rome? => Don't call
+给妈妈发消息说我到了，再查下北京天气 => 我
 Roll 2 dice => 2
 Subtract 3 and 10 => 3
 What is on my shopping list? => shopping list
@@ -330,3 +336,9 @@ def test_it_answers_anything(prompts):
         assert conversation.ask(" ".join(parts) + "?").answer.startswith(
             ("(Simulated)", "（模拟）")
         )
+
+
+def test_a_persons_name_is_never_taken_for_a_place():
+    for before in ("Hello! My name is Lin.", "I'm Amara", 'Send "hi" to Lin', "我叫巴特尔"):
+        assert not last_turn(f"{before} >> Will it rain tomorrow?").calls
+    assert "Nice to meet you, Amara" in last_turn("Rain in Rome? >> I'm Amara").answer

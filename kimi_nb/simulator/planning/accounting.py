@@ -77,6 +77,8 @@ def _matters_in_a_story(prompt: Prompt, word: Word, chosen: list[Ability], used:
         sides = (prompt.beside(word, step) for step in (-2, -1, 1, 2))
         is_beside = any(side in used and side.has("number") for side in sides)
         return is_beside and not word.has("in") and word.text != "半"
+    if word.has("blocks.refusal"):
+        return True
     if word.has("blocks.number"):
         return any(ability.target for ability in chosen)
     return word.has("unit.fahrenheit") and all(ability.is_weather for ability in chosen)
@@ -85,6 +87,8 @@ def _matters_in_a_story(prompt: Prompt, word: Word, chosen: list[Ability], used:
 def _is_explained(
     prompt: Prompt, word: Word, chosen: list[Ability], has_cue: bool, is_follow_up: bool
 ) -> bool:
+    if word.has("blocks.refusal"):
+        return False
     if word.has("negates.plain", "opens.condition") and not word.has("glue.follow"):
         # A lookup answers either way. Anything else might be the opposite of what was meant.
         is_question = prompt.beside(word, 1).has("break") or word.text in ("没", "不")
@@ -97,6 +101,9 @@ def _is_explained(
         return prompt.has("refers.recall") and not prompt.has("spot", "day")
     if is_follow_up:
         return word.has(*_IN_A_FOLLOW_UP, "day.now") and not _asks_where(prompt, word)
+    is_converting = any(each.target for each in chosen) and not weather_tools(chosen)
+    if word.has("blocks.number") and is_converting:
+        return False
     if word.has(*DETAILS, "blocks.question") and not word.has("day.now"):
         return False
     return word.has(*_HARMLESS, "day.now") or (has_cue and word.has("story", "negates"))
@@ -121,6 +128,8 @@ def _explains(prompt: Prompt, ability: Ability, word: Word) -> bool:
                 "hit",
             )
         is_scale = word.has("unit.degree", "unit.celsius", "unit.percent")
+        if word.has("blocks.question"):
+            return False
         if is_weather_word(word) or is_threshold or is_scale or word.has("time.part"):
             return True
         return not word.has("number", "spot") and bool(word.keys & ability.cues)
@@ -156,6 +165,8 @@ def _is_about_converting(prompt: Prompt, ability: Ability, word: Word) -> bool:
         "number", "operator", "blocks", "asks.order", "action", "compares.two"
     ):
         return True
+    if word.has("blocks"):
+        return False
     return is_aside or is_own or word.has("thing.convert", "weather", "unit.degree")
 
 

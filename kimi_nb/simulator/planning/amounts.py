@@ -60,6 +60,8 @@ def _is_bare(prompt: Prompt, number: Word, ability: Ability) -> bool:
         takes_unit = any(not parameter.unit for parameter in parameters)
         is_own = f"unit.{unit}" in ability.keys or ability.taking("measure") or unit.isupper()
         return takes_unit and bool(is_own)
+    if prompt.beside(number, -1).text.lower() in ("am", "i'm", "im", "我"):  # An age, perhaps.
+        return False
     if after.has("glue", "break", "operator", "talk", "unit", "thing.convert", "refers"):
         return True
     is_count = any(len(each.name) == 1 or each.name.split("_")[0] in _COUNTS for each in parameters)

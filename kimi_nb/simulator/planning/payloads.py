@@ -21,7 +21,8 @@ _AROUND_A_TASK = re.compile(
     re.IGNORECASE,
 )
 _ANOTHER_REQUEST = re.compile(
-    r"(?i)\b(?:and|then|also) (?:check|tell|send|text|what|get|convert)|然后|再帮|顺便|再查|再给"
+    r"(?i)\b(?:and|then|also) (?:check|tell|send|text|what|get|convert|to \w+ saying)"
+    r"|然后|再帮|顺便|再查|再给"
 )
 _CHINESE_RECIPIENTS = re.compile(
     r"(?:给|跟|向|告诉|通知)(?:一下)?(?:我的|我们)?([^\W给]{1,12}?(?:、\w{1,4}?)*)\s*"

@@ -128,7 +128,7 @@ def _note_places(prompt: Prompt, before: Subject, after: Subject) -> None:
         after.places, after.earlier_places = before.places, before.earlier_places
         return
     with suppress(Unclear):
-        places = situating.named_places(prompt)
+        places = [place for place in situating.named_places(prompt) if not place.has("unlisted")]
         after.places = after.earlier_places = [place.value for place in places]
         for place in places:
             is_told = place in prompt.told and prompt.beside(place, -1).has(
@@ -163,7 +163,7 @@ def _with_forecast(
 def _is_the_point(words: list[Word], chosen: list[Ability], is_follow_up: bool) -> bool:
     if is_follow_up:
         return any(word.has(*DETAILS, "time", "name", "quote", "code", "option") for word in words)
-    keys = frozenset().union(*(ability.cues for ability in chosen if not ability.target))
+    keys = frozenset().union(*(ability.cues for ability in chosen))
     return any(choosing.keys_of(word) & keys or word.has("weather") for word in words)
 
 

@@ -156,7 +156,7 @@ def _asks_in_chinese(words: list[Word], content: list[Word]) -> bool:
         return False
     first = next((word for word in content if not word.has("glue")), content[0])
     is_terse = _is_terse(content) and any(word.has("weather.general") for word in content)
-    is_order = first.has("asks.order", "action") and content[0].text != "我"
+    is_order = first.has("asks.order", "action", "address") and content[0].text != "我"
     ends_in_doubt = content[-1].text in ("不", "没", "没有", "吧")
     return bool(markers) or ends_in_doubt or is_terse or is_order
 

@@ -57,7 +57,8 @@ def title_at(text: str, words: Sequence[Word], index: int) -> Word:
 def _as_known_places(word: Word, before: Word) -> list[Word]:
     if not word.has("place.city", "place.district", "alias"):
         return [word]
-    if before.has("story.person") and not word.is_chinese:  # My manager Sofia.
+    is_person = before.has("story.person") or before.text.lower() in ("i'm", "im", "am")
+    if is_person and not word.is_chinese:  # My manager Sofia.
         return [replace(word, tags=frozenset({"name"}), value=word.text)]
     value = word.sense("alias") or re.sub("['’]s$", "", word.text)
     names = value.split() if word.is_chinese else [value]  # 北上广 is three.
@@ -153,6 +154,7 @@ def _looks_like_a_place(name: str, before: Word, text: str) -> bool:
 def _with_unlisted_places(words: list[Word]) -> list[Word]:
     """After "in" a name is a place. Elsewhere it is one only in a list, or for want of another."""
     for sure in (True, False, True):
+        marks = set() if sure else {"unlisted"}  # Then it is a place only if a tool wants one.
         for index, word in enumerate(words):
             before, after = at(words, index - 1), at(words, index + 1)
             if sure:
@@ -161,11 +163,16 @@ def _with_unlisted_places(words: list[Word]) -> list[Word]:
                 is_led = before.has("leads.near", "leads.to", "leads.called", "compares")
                 fits = is_led or after.has("weather.general", "day")
                 fits = fits or not before.has("break", "story.person") or after.has("break")
-                is_person = after.text.lower() in _WHAT_PEOPLE_DO
+                is_person = after.text.lower() in _WHAT_PEOPLE_DO or _is_introduced(words, index)
                 is_place = word.has("name") and fits and not is_person and not _has_a_place(words)
             if is_place and not word.has("spot") and (meant := _respelt(word.value or word.text)):
-                words[index] = replace(word, tags=word.tags | {"spot", "name"}, value=meant)
+                words[index] = replace(word, tags=word.tags | {"spot", "name"} | marks, value=meant)
     return words
+
+
+def _is_introduced(words: list[Word], index: int) -> bool:
+    before = " ".join(word.text.lower() for word in words[max(index - 2, 0) : index])
+    return bool(re.search(r"(?:\b(?:i'?m|am|me|name is|name's|this is|myself)|我 [叫是])$", before))
 
 
 def _has_a_place(words: list[Word]) -> bool:

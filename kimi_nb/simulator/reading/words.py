@@ -33,7 +33,8 @@ _PATTERNS = {
     "code": r"(?!pm2|d\d+\b)[a-z]+-?\d[a-z\d]*|0\d+|[a-z\d_/-]+\.(?:txt|csv|md|py|json|pdf)\b",
     "talk.help": r"你[都还]?(?:会|能|可以)(?:帮我)?(?:[干做][些点]?)?(?:什么|啥|嘛)",
     # A decimal, a thousand or a list?
-    "unsure": r"\d+/\d+(?= ?[a-z公千度摄])|\d+,\d\d,\d{3}|\d+,\d{1,2}(?![\d,])|\d{1,3}，\d{3}(?!\d)|\d{1,3}(?: \d{3})+(?!\d)",
+    "unsure": r"\d+\.\d{3},\d+|\d+/\d+(?= ?[a-z公千度摄])"
+    r"|\d+,\d\d,\d{3}|\d+,\d{1,2}(?![\d,])|\d{1,3}，\d{3}(?!\d)|\d{1,3}(?: \d{3})+(?!\d)",
 }
 _PATTERN = "|".join(f"({pattern})" for pattern in _PATTERNS.values())
 _BREAKS = ",，.。;!?:…—\n()"
