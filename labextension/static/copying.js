@@ -1,13 +1,11 @@
 // Copy buttons. A cell gets them when the pointer or the focus comes to it, so a page pays nothing.
 
 import { isCode, markOf } from "./outputs.js";
+import { addStyle } from "./style.js";
+import { speaker } from "./words.js";
 
 /** @typedef {(text: string) => void} Copy */
 
-const WORDS = {
-  en: { code: "Copy code", answer: "Copy answer", done: "Copied" },
-  zh: { code: "复制代码", answer: "复制回答", done: "已复制" },
-};
 const DONE_MS = 1500;
 const STYLE = `
 .kimi-copy { position: relative; }
@@ -25,12 +23,6 @@ const STYLE = `
 
 /** @type {WeakSet<Element>} */
 const equipped = new WeakSet();
-
-function addStyle() {
-  if (document.getElementById("kimi-copy-style")) return;
-  const style = { id: "kimi-copy-style", textContent: STYLE };
-  document.head.append(Object.assign(document.createElement("style"), style));
-}
 
 /**
  * Its words are drawn by the style, so that they stay out of selections and of Lab's search.
@@ -75,14 +67,14 @@ function answerOf(output) {
  */
 function equip(card, answer, copy) {
   equipped.add(card);
-  addStyle();
+  addStyle("kimi-copy-style", STYLE);
   const footer = card.querySelector(".kimi-footer");
   const isChinese = /\p{Script=Han}/u.test(footer?.firstElementChild?.textContent ?? "");
-  const words = isChinese ? WORDS.zh : WORDS.en;
+  const say = speaker(isChinese);
   for (const code of card.querySelectorAll(".kimi-answer pre")) {
-    code.before(copyButton(words.code, words.done, () => copy(code.textContent ?? "")));
+    code.before(copyButton(say("Copy code"), say("Copied"), () => copy(code.textContent ?? "")));
   }
-  if (answer) footer?.before(copyButton(words.answer, words.done, () => copy(answer)));
+  if (answer) footer?.before(copyButton(say("Copy answer"), say("Copied"), () => copy(answer)));
 }
 
 /**

@@ -2,6 +2,7 @@ import { offerCopying } from "./copying.js";
 import { highlightPrompts } from "./highlight.js";
 import { Page } from "./page.js";
 import { saveReadably } from "./saving.js";
+import { loadChinese } from "./words.js";
 
 /**
  * @param {typeof import("@jupyterlab/notebook")} lab
@@ -18,6 +19,7 @@ export function plugin({ INotebookTracker, NotebookActions }, { Clipboard }) {
     requires: [INotebookTracker],
     /** @param {import("@jupyterlab/notebook").INotebookTracker} tracker */
     activate(_, tracker) {
+      void loadChinese();
       tracker.widgetAdded.connect((_, { content, context }) => {
         offerCopying(content, Clipboard.copyToSystem); // It needs no https.
         if (pages.has(context.model)) return;

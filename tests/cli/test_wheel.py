@@ -16,6 +16,8 @@ def test_a_wheel_copies_its_lessons_and_never_overwrites(tmp_path):
     [shipped] = Path("site").glob("*.data/data/share/jupyter/labextensions/kimi-nb")
     for script in (ROOT / "labextension" / "static").iterdir():
         assert (shipped / "static" / script.name).read_bytes() == script.read_bytes()
+    words = Path("site/kimi_nb/catalogue/zh/lab.toml")
+    assert (shipped / "static" / "zh.toml").read_bytes() == words.read_bytes()
     assert Path("site/kimi_nb/notebook/panel.js").exists() and (shipped / "package.json").exists()
 
     def run(*arguments):
