@@ -1,54 +1,77 @@
-"""`kimi-nb [DIR]`: copy the lessons, and open the first in JupyterLab."""
+"""`kimi-nb [DIR]`: copy the lessons, and open in JupyterLab the one that the student was on."""
 
 import argparse
+import io
 import os
-import shutil
 import subprocess
 import sys
 from importlib.util import find_spec
 from pathlib import Path
+from urllib.parse import quote
+
+from ..catalogue import LANGUAGES, Speaker
+from .copies import copy_missing, folder_for, lessons, place
 
 
-def lessons(language: str) -> list[Path]:
-    package = Path(__file__).parents[1]
-    # A wheel has them inside the package; a checkout has them beside it.
-    root = next(p for p in (package / "notebooks", package.parent / "notebooks") if p.is_dir())
-    return sorted((root / "zh" if language == "zh" else root).glob("*.ipynb"))
+def _parser(say: Speaker) -> argparse.ArgumentParser:
+    """Help is a plain flag, because its language depends on the other arguments."""
+    about = say("Open the tool-calling course, at the lesson that you last saved.")
+    parser = argparse.ArgumentParser(prog="kimi-nb", description=about, add_help=False)
+    add = parser.add_argument_group(say("arguments")).add_argument
+    add("dir", nargs="?", default="kimi-lessons", help=say("your folder (default: %(default)s)"))
+    add("--lang", choices=LANGUAGES, help=say("the lessons' language (default: as last time)"))
+    add("--no-launch", action="store_true", help=say("only copy the lessons"))
+    add("-h", "--help", action="store_true", help=say("show this help"))
+    return parser
 
 
-def copy_lessons(language: str, folder: Path) -> Path:
-    """Copy those that are missing, and return the first."""
-    folder = folder / "zh" if language == "zh" else folder
-    folder.mkdir(parents=True, exist_ok=True)
-    sources = lessons(language)
-    missing = [source for source in sources if not os.path.lexists(folder / source.name)]
-    for source in missing:
-        shutil.copyfile(source, folder / source.name)
-    kept = len(sources) - len(missing)
-    print(f"Lessons are in {folder}: {len(missing)} copied, {kept} of yours left as they are.")
-    return folder / sources[0].name
+def _launch(root: Path, lesson: Path) -> None:
+    command = [sys.executable, "-m", "jupyterlab", f"--ServerApp.root_dir={root.resolve()}"]
+    command.append(f"--LabApp.default_url=/lab/tree/{quote(lesson.relative_to(root).as_posix())}")
+    if hasattr(os, "geteuid") and os.geteuid() == 0:  # As in a container.
+        command.append("--allow-root")
+    sys.stdout.flush()
+    if os.name == "nt":  # There, exec would hand the console back while the server runs.
+        sys.exit(subprocess.call(command))
+    os.execv(sys.executable, command)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="kimi-nb", description="Open the tool-calling course.")
-    parser.add_argument("dir", nargs="?", default="kimi-lessons", help="default: %(default)s")
-    parser.add_argument("--lang", choices=["en", "zh"], default="en", help="the lessons' language")
-    parser.add_argument("--no-launch", action="store_true", help="only copy the lessons")
-    options = parser.parse_args()
-    folder = Path(options.dir).expanduser()
+    options = _parser(Speaker("en")).parse_args()
+    root = Path(options.dir).expanduser()
+    language, last = place([options.lang] if options.lang else LANGUAGES, root)
+    say, folder = Speaker(language), folder_for(language, root)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Not every console can show Chinese.
+        sys.stdout.reconfigure(errors="replace")
+    if options.help:
+        print(_parser(say).format_help().replace("usage: ", say("usage: "), 1), end="")
+        return
     try:
-        first = copy_lessons(options.lang, folder)
+        copied = copy_missing(language, root)
     except OSError as error:
-        sys.exit(f"Cannot write to {folder}: {error.strerror}. Name another folder.")
+        sys.exit(
+            say(
+                "Cannot write to {folder}: {reason}. Name another folder.",
+                folder=root,
+                reason=error.strerror,
+            )
+        )
+    shipped = lessons(language)
+    print(
+        say(
+            "Lessons are in {folder}: {copied} copied, {kept} of yours left as they are.",
+            folder=folder,
+            copied=copied,
+            kept=len(shipped) - copied,
+        )
+    )
     if options.no_launch:
         return
     if not find_spec("jupyterlab"):
-        sys.exit('JupyterLab is missing. In the kimi_nb folder, run: pip install ".[course]"')
-    command = [sys.executable, "-m", "jupyterlab", f"--ServerApp.root_dir={folder.resolve()}"]
-    command.append(f"--LabApp.default_url=/lab/tree/{first.relative_to(folder).as_posix()}")
-    if hasattr(os, "geteuid") and os.geteuid() == 0:  # As in a container.
-        command.append("--allow-root")
-    if os.name == "nt":  # There, exec would hand the console back while the server runs.
-        sys.exit(subprocess.call(command))
-    sys.stdout.flush()
-    os.execv(sys.executable, command)
+        sys.exit(say('JupyterLab is missing. In the kimi_nb folder, run: pip install ".[course]"'))
+    lesson = last or folder / shipped[0].name
+    if last:
+        print(say("Opening {lesson}, the lesson that you last saved.", lesson=lesson))
+    else:
+        print(say("Opening {lesson}, the first lesson.", lesson=lesson))
+    _launch(root, lesson)

@@ -11,7 +11,7 @@ from support.kernel import wait_until
 from support.lab import Lab
 from support.service import OPENING, Reply, calls, chunk, ending, says
 
-from kimi_nb.cli import lessons
+from kimi_nb.cli.copies import lessons
 
 from .cells import HOLD, release, set_up
 
