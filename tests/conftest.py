@@ -1,5 +1,6 @@
 import os
 import tempfile
+from collections import Counter
 from functools import partialmethod
 
 import pytest
@@ -26,6 +27,14 @@ if os.name == "posix":
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(items):
+    """Long files first, so that the workers end together. The browser's are the longest, and
+    while they follow each other, a worker keeps its Lab and Chromium."""
+    sizes = Counter(item.path for item in items)
+    sizes.update({path: 20 for path in sizes if path.stem.endswith("_walk")})  # One long test.
+    items.sort(key=lambda item: (item.path.parent.name != "browser", -sizes[item.path], item.path))
 
 
 @pytest.fixture(autouse=True)

@@ -13,6 +13,13 @@ def browser():
 
 
 @pytest.fixture(scope="package")
-def lab(tmp_path_factory, browser):
+def running_lab(tmp_path_factory, browser):
     with Lab(tmp_path_factory.mktemp("lab"), browser) as running:
         yield running
+
+
+@pytest.fixture
+def lab(running_lab, service):  # A notebook is closed before the service that it talks to.
+    yield running_lab
+    for book in running_lab.books[:]:
+        book.close()

@@ -104,7 +104,7 @@ class Walk:
 
     def reopen(self):
         self.book.save()
-        self.book.page.close()
+        self.book.leave()
         self.book = self.lab.open(self.book.path.name, height=3000)
         self.until_shown()
 
@@ -199,4 +199,3 @@ def test_what_ran_is_what_was_told_and_saved(lab, service):
         for step in ("tidy", "pause", *steps, "check"):
             getattr(walk, step)()
     assert walk.ran
-    walk.book.close()

@@ -15,9 +15,7 @@ ANSWER = f"**Run** $x^2$:\n\n```python\n\n{CODE}\n```\n\n- or\n  ```sh\n  ls\n  
 def book(lab, service):
     notebook = lab.new(set_up(service, "kimi_nb.tool(lambda: 1, name='f');"), "%%kimi\nGo")
     notebook.run(0)
-    yield notebook
-    if not notebook.page.is_closed():
-        notebook.close()
+    return notebook
 
 
 def clipboard(book):
@@ -26,7 +24,7 @@ def clipboard(book):
 
 
 def as_on_plain_http(book):
-    book.page.evaluate("window.board = navigator.clipboard; delete Navigator.prototype.clipboard")
+    book.page.evaluate("window.board ??= navigator.clipboard; delete Navigator.prototype.clipboard")
 
 
 def untrusted(lab, book):
@@ -58,7 +56,6 @@ def test_code_and_markdown_are_copied_exactly_trusted_or_not(lab, book, service)
     check_copying(book)
     again = untrusted(lab, book)
     check_copying(again)
-    again.close()
 
 
 def test_each_card_of_a_cell_is_copied_by_keyboard_in_its_language(book, service):
@@ -87,4 +84,3 @@ def test_a_wide_table_scrolls_and_numbers_survive_the_sanitiser(lab, book, servi
     assert answer.locator("> div").evaluate("box => box.scrollWidth > 2 * box.clientWidth")
     expect(answer.locator("ol ol")).to_have_css("list-style-type", "decimal")
     expect(answer.locator("li").last).to_have_attribute("value", "5")
-    again.close()

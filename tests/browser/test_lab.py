@@ -20,6 +20,7 @@ def pay(to: str):
     return "paid"
 
 kimi_nb.tool(lambda text: text, name="echo");"""
+WARMED_UP = "'kimi_nb.notebook.front' in __import__('sys').modules"
 RICH = 'From $5 to $9, and $x^2$.\n\n**注意：**明天有雨\n\n```python\nre.compile(r"\\(")\n```'
 
 
@@ -27,9 +28,7 @@ RICH = 'From $5 to $9, and $x^2$.\n\n**注意：**明天有雨\n\n```python\nre.
 def book(lab, service):
     notebook = lab.new(set_up(service, TOOLS), "%%kimi\nGo", "%kimi steps", "ran", height=2400)
     notebook.run(0)
-    yield notebook
-    if not notebook.page.is_closed():
-        notebook.close()
+    return notebook
 
 
 def test_a_new_user_logs_in_after_a_pause_and_gets_a_streamed_tool_turn(lab, service):
@@ -41,7 +40,7 @@ def test_a_new_user_logs_in_after_a_pause_and_gets_a_streamed_tool_turn(lab, ser
         "%%kimi\nUmbrella?",
     )
     book.run(0)
-    book.page.wait_for_timeout(3000)  # The warm-up runs now, between cells.
+    wait_until(lambda: book.value(WARMED_UP) == "True", 90)  # That happens between cells.
     book.start(1)
     box = book.cell(1).locator("input[type=password]")
     box.fill(typed)
@@ -57,7 +56,6 @@ def test_a_new_user_logs_in_after_a_pause_and_gets_a_streamed_tool_turn(lab, ser
     expect(book.cell(3).locator(".kimi-answer")).to_have_text("Take")
     assert service.last.headers["authorization"] == f"Bearer {typed}"
     assert service.results() == ["rain"] and typed not in str(book.save())
-    book.close()
 
 
 def test_reasoning_folds_while_streaming_and_stays_as_left(book, service):

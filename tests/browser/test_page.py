@@ -69,7 +69,6 @@ def test_a_reply_outlasts_a_reload_a_move_and_a_cut(new, service):
     book.run(5)
     assert service.prompts() == ["Saved", "Unsaved 3", "Unsaved 2", "Unsaved 4", "Last"]
     assert "widget" not in json.dumps(book.save())
-    book.close()
 
 
 def test_a_restart_changes_no_byte_and_loses_no_card(lab, new, service, tmp_path):
@@ -95,7 +94,6 @@ def test_a_restart_changes_no_byte_and_loses_no_card(lab, new, service, tmp_path
     book.do("delete-cell", 3)
     book.run(3)
     assert service.last.raw == service.requests[3].raw
-    book.close()
 
 
 def test_bad_records_are_named_and_a_card_cannot_hide_its_own(lab, new, service):
@@ -129,7 +127,6 @@ def test_bad_records_are_named_and_a_card_cannot_hide_its_own(lab, new, service)
     book.run(1, source="%%kimi --oops\nOld")
     expect(book.output(1)).to_contain_text("Answer 1.")
     assert not book.is_trusted(1) and not book.page.evaluate("window.hacked")
-    book.close()
 
 
 def test_load_and_save_do_not_double_under_restart_and_run_all(lab, new, service):
@@ -148,7 +145,6 @@ def test_load_and_save_do_not_double_under_restart_and_run_all(lab, new, service
     book.do("delete-cell", 2)
     book.run(2)
     assert service.prompts() == ["B"]
-    book.close()
 
 
 def test_a_loaded_turn_whose_cell_is_gone_keeps_its_place(new, service):
@@ -166,7 +162,6 @@ def test_a_loaded_turn_whose_cell_is_gone_keeps_its_place(new, service):
     book.do("run-all-cells")
     book.run(5, source="%kimi undo")
     expect(book.output(5)).to_contain_text("the re-run of turn 4, so the loaded one counts again")
-    book.close()
 
 
 def test_run_all_redraws_a_loads_card_once(new):
@@ -184,7 +179,6 @@ def test_run_all_redraws_a_loads_card_once(new):
     book.do("run-all-cells")
     expect(book.output(1)).to_contain_text("Left out 5 turns")
     assert book.page.evaluate("window.redrawn") == 1
-    book.close()
 
 
 def test_a_kernel_that_dies_in_a_call_leaves_a_true_card(new, service):
@@ -200,7 +194,6 @@ def test_a_kernel_that_dies_in_a_call_leaves_a_true_card(new, service):
     book.run(0, 3)
     assert '{"n": 2}. With those:\nInterrupted' in service.results()[0]
     expect(book.output(2)).not_to_contain_text("running")
-    book.close()
 
 
 def test_two_tabs_are_each_sent_their_own_cards(lab, new, service):
@@ -212,8 +205,7 @@ def test_two_tabs_are_each_sent_their_own_cards(lab, new, service):
     for tab, first in [(other, "Other"), (book, "A"), (other, "Other")]:
         tab.run(2)
         assert service.prompts() == [first, "B"]
-    other.page.close()
-    book.close()
+    other.leave()
 
 
 def test_above_and_code_under_run_all_and_by_hand(new, service):
@@ -238,7 +230,6 @@ def test_above_and_code_under_run_all_and_by_hand(new, service):
     expect(language).to_have_attribute("data-language", "markdown")
     book.edit(3, "x = 1")
     expect(language).to_have_attribute("data-language", "python")
-    book.close()
 
 
 def test_widgets_are_saved_as_text_and_a_dead_panel_says_so(new, service):
@@ -265,7 +256,6 @@ def test_widgets_are_saved_as_text_and_a_dead_panel_says_so(new, service):
         book.do(command, 1)
         book.settle()
     expect(book.cell(1).locator("textarea")).to_have_value('{"amount": 2}')
-    book.close()
 
 
 def test_run_all_approves_nothing_even_past_a_cell_that_may_fail(new, service):
@@ -276,7 +266,6 @@ def test_run_all_approves_nothing_even_past_a_cell_that_may_fail(new, service):
     expect(book.output(4)).to_contain_text("[]")
     book.run(2, 4)
     expect(book.output(4)).to_contain_text("[500]")
-    book.close()
 
 
 def test_a_queued_cell_is_sent_the_page_as_it_is_when_its_turn_comes(new, service):
@@ -290,7 +279,6 @@ def test_a_queued_cell_is_sent_the_page_as_it_is_when_its_turn_comes(new, servic
     asked = [[m["content"] for m in r.messages[::2]] for r in service.requests[-2:]]
     assert asked == [list("BQ"), list("BQCR")]
     expect(book.output(2)).to_contain_text("1 earlier turn sent")
-    book.close()
 
 
 @pytest.mark.parametrize("go_on", ["%kimi continue", "kimi_nb.current().deny()"])
@@ -311,7 +299,6 @@ def test_a_queued_command_does_not_overtake_the_panel(new, service, go_on):
     release(book)
     book.run(4)
     expect(book.output(4)).to_contain_text("[5]")
-    book.close()
 
 
 @pytest.mark.parametrize("deleted", [1, 3], ids=["the pause", "the command"])
@@ -326,7 +313,6 @@ def test_deleting_takes_back_a_queued_approval(new, service, deleted):
     release(book)
     book.run(3)
     expect(book.output(3)).to_contain_text("[]")
-    book.close()
 
 
 def test_a_queued_approval_does_not_pass_to_another_pause(new, service):
@@ -341,7 +327,6 @@ def test_a_queued_approval_does_not_pass_to_another_pause(new, service):
     expect(book.output(3)).to_contain_text("was changed after this cell was started")
     book.run(3, 4)
     expect(book.output(4)).to_contain_text("[1]")
-    book.close()
 
 
 def test_what_is_cleared_or_deleted_in_the_queue_stays_so(new, service):
@@ -355,7 +340,6 @@ def test_what_is_cleared_or_deleted_in_the_queue_stays_so(new, service):
     book.settle()
     saved = json.dumps(book.save())
     assert saved.count('"record"') == 1 and "Undone" not in saved and len(service.requests) == 2
-    book.close()
 
 
 def test_a_loop_follows_the_page_and_a_turn_gets_its_card_where_it_is_shown(new, service):
@@ -371,7 +355,6 @@ def test_a_loop_follows_the_page_and_a_turn_gets_its_card_where_it_is_shown(new,
     book.run(0)
     book.run(3, source="%%kimi\nD")
     assert service.prompts() == ["C", "D"]
-    book.close()
 
 
 def test_a_lesson_goes_on_from_its_saved_cards(lab):
@@ -386,7 +369,6 @@ def test_a_lesson_goes_on_from_its_saved_cards(lab):
     book.insert(10, "%%kimi\n你好")
     book.run(10)
     expect(book.output(10)).to_contain_text("已发送之前 1 轮")
-    book.close()
 
 
 def test_a_panel_comes_back_to_an_untrusted_page(new, service):
@@ -399,7 +381,6 @@ def test_a_panel_comes_back_to_an_untrusted_page(new, service):
     book.reload()
     book.button("Run").click()
     expect(book.cell(1).locator(".kimi-answer")).to_be_visible()
-    book.close()
 
 
 def test_approval_by_keyboard_alone(new, service):
@@ -432,7 +413,6 @@ def test_approval_by_keyboard_alone(new, service):
     expect(book.cell(1).locator(".kimi-answer")).to_have_text("Done.")
     expect(book.cell(1)).to_be_focused()
     assert '{"amount": 5}' in service.results()[0] and "denied" in service.results()[1]
-    book.close()
 
 
 def test_a_notebook_that_never_mentions_us_sends_nothing_more(lab):
@@ -443,7 +423,6 @@ def test_a_notebook_that_never_mentions_us_sends_nothing_more(lab):
     expect(book.output(0)).to_contain_text("cellId")
     expect(book.output(0)).not_to_contain_text("_page")
     expect(book.output(1)).to_contain_text("_page")
-    book.close()
 
 
 @pytest.mark.parametrize(

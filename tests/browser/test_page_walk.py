@@ -241,4 +241,3 @@ def test_the_request_is_the_page_after_every_step(lab, service):
         getattr(walk, action)()
         walk.probe()
     assert max(len(request.messages) for request in service.requests) > 6
-    walk.book.close()

@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 from contextlib import contextmanager
 from itertools import count
 
@@ -20,7 +21,10 @@ QUIET = [
     "--disable-sync",
     "--disable-quic",
 ]
-SETTINGS = {"@jupyterlab/apputils-extension/notification": {"fetchNews": "false"}}
+SETTINGS = {
+    "@jupyterlab/apputils-extension/notification": {"fetchNews": "false"},
+    "@jupyterlab/codemirror-extension/plugin": {"defaultConfig": {"cursorBlinkRate": 0}},
+}
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 
 expect.set_options(timeout=30_000)
@@ -28,8 +32,12 @@ expect.set_options(timeout=30_000)
 
 @contextmanager
 def chromium():
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
+    """With one profile, so that Lab's scripts are fetched and compiled once."""
+    with sync_playwright() as playwright, tempfile.TemporaryDirectory() as profile:
+        browser = playwright.chromium.launch_persistent_context(
+            profile, executable_path=CHROMIUM, args=QUIET
+        )
+        browser.on("dialog", lambda dialog: dialog.accept())  # "Leave without saving?"
         yield browser
         browser.close()
 
@@ -38,7 +46,7 @@ class Lab:
     """With `app="notebook"`, Notebook 7. Without `extension`, it is any other front end."""
 
     def __init__(self, folder, browser, app="jupyterlab", extension=True):
-        self.app = app
+        self.app, self.books, self.spare_pages = app, [], []
         if not extension:
             config = folder / "config" / "labconfig" / "page_config.json"
             config.parent.mkdir(parents=True)
@@ -74,6 +82,8 @@ class Lab:
         return self
 
     def __exit__(self, *_):
+        for page in [*self.spare_pages, *(book.page for book in self.books)]:
+            page.close()
         self.process.terminate()
         self.process.wait(30)
 
@@ -85,22 +95,34 @@ class Lab:
         return self.open(name, **options)
 
     def open(self, name, width=1100, height=1400):
-        page = self.browser.new_page(viewport={"width": width, "height": height})
-        workspace = f"lab/workspaces/w{next(self._numbers)}"
-        view = "notebooks" if self.app == "notebook" else f"{workspace}/tree"
-        page.goto(f"{self.server['url']}{view}/{name}?token={self.server['token']}")
-        return Notebook(page, self.root / name)
+        """In a tab that an earlier notebook has left, if any: loading Lab costs seconds."""
+        page = self.spare_pages.pop() if self.spare_pages else self.browser.new_page()
+        page.set_viewport_size({"width": width, "height": height})
+        book = Notebook(self, page, self.root / name)
+        if page.url == "about:blank":
+            workspace = f"lab/workspaces/w{next(self._numbers)}"
+            view = "notebooks" if self.app == "notebook" else f"{workspace}/tree"
+            page.goto(f"{self.server['url']}{view}/{name}?token={self.server['token']}")
+        else:
+            command = (
+                "async path => { await jupyterapp.commands.execute('docmanager:open', {path}) }"
+            )
+            page.evaluate(command, name)
+        book.until_idle()
+        page.evaluate("jupyterapp.restored.then(() => jupyterapp.shell.collapseLeft())")
+        return book
 
 
 class Notebook:
     _PANEL = "window.jupyterapp?.shell.currentWidget"
 
-    def __init__(self, page, path):
-        self.page, self.path, self.errors = page, path, []
-        page.on("dialog", lambda dialog: dialog.accept())  # "Leave without saving?"
-        page.on("pageerror", lambda error: self.errors.append(error.stack))
-        self.until_idle()
-        page.evaluate("jupyterapp.restored.then(() => jupyterapp.shell.collapseLeft())")
+    def __init__(self, lab, page, path):
+        self.lab, self.page, self.path, self.errors = lab, page, path, []
+        lab.books.append(self)
+        page.on("pageerror", self._note_error)
+
+    def _note_error(self, error):
+        self.errors.append(error.stack)
 
     def js(self, body, *arguments):
         """`body` has `panel`, `notebook`, `cells` and `args`."""
@@ -126,6 +148,15 @@ class Notebook:
         self.js(
             "const request = {code: '', silent: true};"
             "await panel.sessionContext.session.kernel.requestExecute(request).done"
+        )
+
+    def value(self, expression):
+        """Its repr. The kernel counts no cell for it, and fires no cell's hooks."""
+        return self.js(
+            """const request = {code: "", silent: true, user_expressions: {value: args[0]}};
+            const reply = await panel.sessionContext.session.kernel.requestExecute(request).done;
+            return reply.content.user_expressions?.value?.data["text/plain"]""",
+            expression,
         )
 
     def do(self, name, index=None):
@@ -202,7 +233,17 @@ class Notebook:
         self.js("await panel.context.save()")
         return nbformat.read(self.path, 4)
 
-    def close(self):
-        self.js("await panel.sessionContext.shutdown()")
+    def leave(self):
+        """Close its tab, and let its kernel run."""
+        self.lab.books.remove(self)
         self.page.close()
+
+    def close(self):
+        self.lab.books.remove(self)
+        self.js("await panel.sessionContext.shutdown(); panel.dispose()")
+        self.page.remove_listener("pageerror", self._note_error)
+        if self.lab.app == "notebook":  # There, a tab is one notebook's.
+            self.page.close()
+        else:
+            self.lab.spare_pages.append(self.page)
         assert not [error for error in self.errors if "kimi" in error]
