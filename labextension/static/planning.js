@@ -87,7 +87,9 @@ export function planFor(above, source, lack) {
   if (!places.includes(last) || !isExplained) return undefined;
   return {
     places: pause ? places.filter((place) => place <= cells.indexOf(pause)) : places,
-    asks: places.some((place) => cells[place].asks),
+    asks: places.some(
+      (place) => cells[place].asks || (cells[place].hasCard && !cells[place].loads),
+    ),
     endsInPause: Boolean(pause),
   };
 }

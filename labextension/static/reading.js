@@ -5,6 +5,8 @@ const NAME = /[\p{ID_Start}_]\p{ID_Continue}*/gu;
 const CELL_MAGIC = /^(?:[ \t]*(?:#.*)?\n)*[ \t]*(%%(\w+).*)/;
 const PYTHON_MAGICS = ["time", "capture"];
 const DEFINITION = /^(?:async\s+)?(?:def|class)\s+([^\s(:[]+)/;
+// What stands before an `=` that assigns nothing: a call, a comparison, `+=` or a lambda.
+const NO_TARGET = /[^\s,(]\(|[=!<>+*/|&%^@:-]$|[{=]|\blambda\b/;
 
 const LOADS = /^%(?:re)?load_ext\s.*\bkimi_nb\b/;
 const ASKS = /^%%kimi\b|^%kimi\s+compact\b|\b(?:ask|ask_async|kimi_nb\.map)\(/;
@@ -67,10 +69,12 @@ function namesMadeBy(statement) {
   if (/^(?:async\s+)?with\s/.test(statement)) {
     return [...statement.matchAll(/\sas\s+([^,:]+)/g)].flatMap((match) => plainNames(match[1]));
   }
-  // A bracket straight after a name starts a call, whose `=` assigns nothing.
-  const assigned = statement.match(/^((?:(?:[^=:(<>!+*/|&%-]|(?<!\S)[(*])+(?::[^=]+)?=(?!=))+)/);
-  if (!assigned || /^(?:if|elif|else|while|try|except|assert|lambda)\b/.test(statement)) return [];
-  return plainNames(assigned[1].replace(/=\s*lambda\b.*|:[^=]+/g, ""));
+  if (/^(?:if|elif|else|while|try|except|finally)\b/.test(statement)) return [];
+  const annotated = statement.match(/^([^\s:=([{]+)\s*:[^=]+=/);
+  if (annotated) return plainNames(annotated[1]);
+  const parts = statement.split(/=(?!=)/).slice(0, -1);
+  const end = parts.findIndex((part) => NO_TARGET.test(part));
+  return parts.slice(0, end < 0 ? undefined : end).flatMap(plainNames);
 }
 
 /** @param {string} source */

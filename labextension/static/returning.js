@@ -89,7 +89,9 @@ export class WayBack {
       ? lackInError(`${error.errorName}: ${error.errorValue}`, sourceOf(cell))
       : lackInVerdict(verdictsOf(cell));
     const plan = lack && (await this.plan(cell, lack));
-    if (plan) this.show(cell, lack, plan);
+    if (!plan) return;
+    if (cell.isPlaceholder()) await this.notebook.scrollToCell(cell); // Lab has yet to draw it.
+    this.show(cell, lack, plan);
   }
 
   /**
@@ -124,12 +126,9 @@ export class WayBack {
     this.notice?.remove();
     this.notice = drawNotice(say, lack.name, plan, async () => {
       const present = await this.plan(cell, lack); // The page may have changed since.
-      if (present?.asks && !plan.asks) this.show(cell, lack, present);
-      else if (plan.endsInPause && !present?.endsInPause) this.dismiss();
-      else
-        await this.catchUp(
-          present?.endsInPause ? present.cells : [...(present?.cells ?? []), cell],
-        );
+      if (!present) this.dismiss();
+      else if (present.asks !== plan.asks) this.show(cell, lack, present);
+      else await this.catchUp(present.endsInPause ? present.cells : [...present.cells, cell]);
     });
     cell.node.querySelector(".jp-Cell-inputWrapper")?.after(this.notice);
     this.notice.scrollIntoView({ block: "nearest" });

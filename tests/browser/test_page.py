@@ -438,7 +438,12 @@ def test_other_front_ends(browser, service, tmp_path, options, prompts, way):
         cells = ["%%kimi\nPay", "%%kimi\nB", "%%kimi\nC", "%kimi", "time.sleep(1)"]
         book = lab.new(set_up(service, TOOLS), *cells)
         service.will(calls(("pay", {"amount": 500})), says("Done."))
-        book.run(0, 1)
+        book.run(1)
+        if way == "Followed":
+            book.button("Run 1 cell above, then this one").click()
+            expect(book.cell(1).locator("textarea")).to_be_visible()
+        else:
+            book.run(0, 1)
         book.start(5)
         for text in ('{"amount": 50}', '{"amount": 5}'):
             book.cell(1).locator("textarea").fill(text)
