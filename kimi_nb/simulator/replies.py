@@ -2,6 +2,7 @@
 
 import re
 
+from ..catalogue import tr
 from ..core.messages import Json, prompt_of, text_of
 from ..core.text import as_object, brief, language_of
 from ..tools import search
@@ -32,7 +33,7 @@ def reply_to(request: Json, scripted: Scripted | None) -> Json:
         if isinstance(scripted, dict):
             return {"role": "assistant", "content": "", "reasoning_content": ""} | scripted
         calls = [scripted] if isinstance(scripted, ToolCall) else scripted
-        return _message("(Simulated) This reply follows a script.", calls)
+        return _message(tr("(Simulated) This reply follows a script."), calls)
     thinker = _Thinker(request)
     reasoning, outcome = thinker.think()
     label = thinker.say("(Simulated) ")

@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ..catalogue import tr
 from ..core.errors import KimiError
 from ..core.messages import Json
 from ..service.route import Route, default_route
@@ -35,6 +36,6 @@ def set_script(route: Route, replies: Sequence[Scripted]) -> None:
     for reply in replies:
         calls = isinstance(reply, list) and all(isinstance(item, ToolCall) for item in reply)
         if not calls and not isinstance(reply, str | ToolCall | dict):
-            raise KimiError("A scripted reply is text, call(…), a list of calls, or a message.")
+            raise KimiError(tr("A scripted reply is text, call(…), a list of calls, or a message."))
     route.script.clear()
     route.script.extend(replies)

@@ -23,15 +23,11 @@ HELP = {
     for table in (FLAGS, COMMANDS, Settings.class_traits(config=True))
     for entry in table.values()
 }
-NOT_YET = (
-    "cli/",
-    "course/",
-    "simulator/",
-    "weather/",
-    "tools/subset",
-    "tools/structured",
-    "core/repair",
-)
+LAB = {
+    message
+    for script in (Path(__file__).parents[2] / "labextension/static").glob("*.js")
+    for message in re.findall(r'\bsay\(\s*"([^"]+)"', script.read_text("utf-8"))
+}
 # Files, and names within them, whose English no user is meant to read in Chinese.
 STAYS_ENGLISH = {
     # It goes to the model, in an attachment or a tool's result.
@@ -48,10 +44,24 @@ STAYS_ENGLISH = {
     "tools/results.py": "written read",
     "tools/running.py": "INTERRUPTED RAN_ELSEWHERE _checked with_edit",
     "tools/search.py": "__str__",
+    "weather/__init__.py": "get_weather",
+    "weather/places.py": "_choose",
+    # It is a prompt or a reply that a check sends through the learner's code.
+    "course/lessons/describing.py": "air_tool",
+    "course/lessons/loops.py": "run_limited mend_the_loop _expect_loop",
+    "course/lessons/messages.py": "chat _expect_chat",
+    # It stands for a service's own words.
+    "simulator/open_meteo.py": "respond _required _forecast",
+    "simulator/protocol.py": "check _check_messages _check_tools _bad_schema",
+    "simulator/server.py": "_complete _parsed",
+    "simulator/shapes.py": "_faults",
+    "tools/schema_rules.py": "schema_fault",
     # It is written to a file.
     "render/export.py": "_as_html",
     # It is in Python's own manner, or is never shown.
     "__init__.py": "__getattr__",
+    "core/repair.py": "_literal",
+    "simulator/outcomes.py": "percent",
     "render/inert.py": "_END",
     "service/arrival.py": "__call__",
     "service/language.py": "__repr__ __setattr__",
@@ -118,7 +128,7 @@ def translating_calls():
 
 
 def test_every_message_has_a_translation_and_none_is_left_over():
-    assert {call.args[0].value for call in translating_calls()} | HELP == CHINESE.keys()
+    assert {call.args[0].value for call in translating_calls()} | HELP | LAB == CHINESE.keys()
 
 
 def test_a_message_is_translated_once():
@@ -148,7 +158,6 @@ def test_no_message_goes_round_the_catalogue():
     found = {
         (file, owner): text
         for file, tree in sources().items()
-        if not file.startswith(NOT_YET)
         for owner, text in untranslated(tree)
     }
     excused = {(file, owner) for file, owners in STAYS_ENGLISH.items() for owner in owners.split()}

@@ -30,7 +30,7 @@ EQUIVALENT = {
         "5: reply.to_dict() -> reply": SDK_OBJECT,
         "4: 0 -> -1": ONE_CHOICE,
     },
-    "unanswered": {"5: message['role'] == 'tool' -> 'tool' == message['role']": COMMUTES},
+    "redact": {"4: word.lower() -> word": "The lesson's words are in lower case."},
     "mend_the_loop": {"5: reply.to_dict() -> reply": SDK_OBJECT, "4: 0 -> -1": ONE_CHOICE},
     "best_place": {"2: 0 -> -1": "Either is below every population that is given."},
     "safe_weather": {
@@ -70,9 +70,6 @@ EQUIVALENT = {
     },
     "collect": {"5: 0 -> -1": ONE_CHOICE},
 }
-# A stray letter in a question: whether that is still understood is for the simulator to say.
-FOR_THE_SIMULATOR = {"2: 'Will it rain in ' -> x before it", "2: '今天会下雨吗？' -> x before it"}
-
 SOLUTIONS = {
     (name, exercise.solution): language
     for language in reversed(build.LANGUAGES)
@@ -86,6 +83,6 @@ def test_only_equivalent_mutants_pass(name, language):
     verdicts = {
         change: lesson.verdict(code) for change, code in mutants(lesson.exercise.solution).items()
     }
-    survivors = {change for change, verdict in verdicts.items() if verdict} - FOR_THE_SIMULATOR
+    survivors = {change for change, verdict in verdicts.items() if verdict}
     assert survivors == {build.in_language(change, language) for change in EQUIVALENT.get(name, {})}
     assert len(verdicts) - len(survivors) >= 4

@@ -1,5 +1,6 @@
 """One tool's calls for a prompt: each argument from words that give it for certain."""
 
+import re
 from dataclasses import dataclass, field, replace
 from itertools import product
 
@@ -93,7 +94,8 @@ class Filler:
         if ability.source == "celsius" and (name := ability.taking("number")[0].name) not in values:
             return {"temperature_as": name}
         messages = [each.name for each in ability.taking("text") if each.name not in values]
-        is_meant = self.prompt.has("refers.that", "weather")
+        has_own_words = re.search("(?i)say|说|[:：]", self.prompt.text)
+        is_meant = self.prompt.has("refers.that", "weather") and not has_own_words
         if ability.taking("recipient") and messages and is_meant:
             return {"forecast_as": messages[0]}
         return {}
