@@ -33,7 +33,7 @@ def blocks(source: Path) -> list[tuple[str, str, str]]:
 
 
 def in_language(text: str, language: str) -> str:
-    return re.sub("⟦(.*?)¦(.*?)⟧", rf"\{LANGUAGES.index(language) + 1}", text)
+    return re.sub("⟦(.*?)¦(.*?)⟧", rf"\{LANGUAGES.index(language) + 1}", text, flags=re.DOTALL)
 
 
 def target(source: Path, language: str) -> Path:
