@@ -168,7 +168,7 @@ def test_a_place_that_may_not_be_the_one_meant_says_so(open_meteo, city, found, 
     ids=lambda city: ascii(city[:20]),
 )
 def test_a_region_that_does_not_fit_is_not_dropped(open_meteo, city):
-    assert "No place called" in get_weather(city)["error"]
+    assert get_weather(city)["error"].startswith(("No place called", "没有找到"))
     assert len(open_meteo.requests) <= 18
 
 
