@@ -19,8 +19,8 @@ if TYPE_CHECKING:  # Slow to import, and `%load_ext` needs this module for the s
 class StandIn(Protocol):
     """The simulator, as transports see it."""
 
-    city_count: int
-
+    @property
+    def city_count(self) -> int: ...
     def chat(self, request: "httpx2.Request", shown: bool) -> "httpx2.Response": ...
     def weather(self, request: "httpx2.Request") -> "httpx2.Response": ...
 

@@ -1,6 +1,8 @@
 """A stand-in for Open-Meteo, with made-up, fixed weather in the service's own shape."""
 
 import csv
+from collections import defaultdict
+from functools import cache
 from importlib.resources import files
 from math import dist
 
@@ -19,14 +21,38 @@ DAILY = (
 DATES = ("2026-06-01", "2026-06-02")
 _NEAR_DEGREES = 0.5
 
-# `today` and `tomorrow` hold the DAILY values. As on the real service, two villages called 北京
-# come before the capital.
-_PLACES = list(
-    csv.DictReader(
-        files("kimi_nb.simulator").joinpath("cities.csv").read_text("utf-8").splitlines()
-    )
-)
-CITIES = [place for place in _PLACES if place["population"]]
+Place = dict[str, str]  # A row of cities.csv. `today` and `tomorrow` hold the DAILY values.
+
+
+@cache
+def _places() -> list[Place]:
+    """As on the real service, two villages called 北京 come before the capital."""
+    text = files("kimi_nb.simulator").joinpath("cities.csv").read_text("utf-8")
+    return list(csv.DictReader(text.splitlines()))
+
+
+@cache
+def cities() -> list[Place]:
+    """The largest first, so that the first of a name is the one most likely meant."""
+    counted = (place for place in _places() if place["population"])
+    return sorted(counted, key=lambda city: -int(city["population"]))
+
+
+@cache
+def _by_name(suffix: str) -> dict[str, list[Place]]:
+    """English names are found in either language, and Chinese ones only in Chinese."""
+    named = defaultdict(list)
+    for place in _places():
+        if place["population"]:
+            named[bare_name(place["name"])].append(place)
+        if suffix:
+            named[place["name_zh"]].append(place)
+    return dict(named)
+
+
+@cache
+def _by_point() -> dict[tuple[float, float], Place]:
+    return {(float(place["latitude"]), float(place["longitude"])): place for place in _places()}
 
 
 def respond(request: httpx2.Request) -> httpx2.Response:
@@ -49,26 +75,21 @@ def _search(params: httpx2.QueryParams) -> Json:
     name = bare_name(_required(params, "name"))
     suffix = "_zh" if params.get("language") == "zh" else ""
     results = []
-    for place in _PLACES:
-        english = name == bare_name(place["name"]) and place["population"]
-        if english or (suffix and name == place["name_zh"]):
-            found: Json = {key: place[key + suffix] for key in ("name", "admin1", "country")}
-            found |= {key: float(place[key]) for key in ("latitude", "longitude")}
-            found |= {key: place[key] for key in ("country_code", "timezone")}
-            found["population"] = int(place["population"] or 0)
-            results.append({key: value for key, value in found.items() if value})
+    for place in _by_name(suffix).get(name, []):
+        found: Json = {key: place[key + suffix] for key in ("name", "admin1", "country")}
+        found |= {key: float(place[key]) for key in ("latitude", "longitude")}
+        found |= {key: place[key] for key in ("country_code", "timezone")}
+        found["population"] = int(place["population"] or 0)
+        results.append({key: value for key, value in found.items() if value})
     return {"results": results[: int(params.get("count", 10))]} if results else {}
 
 
 def _forecast(params: httpx2.QueryParams) -> Json:
     point = [float(_required(params, name)) for name in ("latitude", "longitude")]
-
-    def distance(place: dict[str, str]) -> float:
-        return dist(point, (float(place["latitude"]), float(place["longitude"])))
-
-    place = min(_PLACES, key=distance)
-    if distance(place) > _NEAR_DEGREES:
+    nearest = min(_by_point(), key=lambda other: dist(point, other))
+    if dist(point, nearest) > _NEAR_DEGREES:
         raise ValueError("The sample data has no city near this latitude and longitude.")
+    place = _by_point()[nearest]
     wanted = ",".join(params.get_list("daily")).split(",")
     if not set(wanted) <= set(DAILY):
         raise ValueError(f"In the sample data, 'daily' takes only {', '.join(DAILY)}.")

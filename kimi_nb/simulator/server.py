@@ -24,13 +24,15 @@ _PIECE = re.compile(r"\s*[!-~]{1,12}|\s*\S{1,2}|\s+")
 class Simulator:
     """One Kimi's stand-in for the service and for Open-Meteo."""
 
-    city_count = len(open_meteo.CITIES)
-
     def __init__(self, route: Route) -> None:
         self._route = route
         self._cached_prefixes: set[int] = set()
         self._cut_answers: dict[str, str] = {}  # By the part that was sent.
         self.listeners: list[Callable[[Json], None]] = []  # Exercise checks watch what is sent.
+
+    @property
+    def city_count(self) -> int:
+        return len(open_meteo.cities())
 
     def weather(self, request: httpx2.Request) -> httpx2.Response:
         return open_meteo.respond(request)

@@ -96,11 +96,11 @@ def test_an_outage_is_a_result(monkeypatch):
 
 def test_sample_data_is_labelled_and_agrees_in_both_languages(open_meteo):
     kimi_nb.offline()
-    assert len(sample.CITIES) >= 30 and make_tool(get_weather).parallel
-    for city in sample.CITIES:
+    assert len(sample.cities()) >= 800 and make_tool(get_weather).parallel
+    for city in sample.cities()[::10]:
         english, chinese = (
-            get_weather(city["name"]),
-            get_weather(city["name_zh"].removesuffix("市")),
+            get_weather(f"{city['name']}, {city['admin1']}"),
+            get_weather(f"{city['name_zh'].removesuffix('市')}, {city['admin1_zh']}"),
         )
         assert english["high_c"] == chinese["high_c"] == int(city["tomorrow"].split()[1])
         assert "Made-up" in english["source"]

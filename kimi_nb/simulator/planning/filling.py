@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from itertools import product
 
 from ...core.messages import Json
-from ..open_meteo import CITIES
+from ..open_meteo import cities
 from ..reading.clauses import Prompt
 from ..reading.lexicon import folded
 from ..reading.words import Word
@@ -167,7 +167,8 @@ def _place(parameter: Parameter, name: str, together: list[str]) -> object:
         return name
     if parameter.role == "places":
         return together
-    for city in CITIES:
-        if folded(name) in (folded(city["name"]), city["name_zh"].removesuffix("市")):
+    wanted = folded(name).removesuffix("市")
+    for city in cities():
+        if wanted in (folded(city["name"]), city["name_zh"].removesuffix("市")):
             return float(city[parameter.role])
     raise Unclear("missing", parameter.name)

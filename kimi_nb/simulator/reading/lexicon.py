@@ -9,7 +9,7 @@ from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
 
-from ..open_meteo import CITIES
+from ..open_meteo import cities
 
 Tags = frozenset[str]  # Each meaning as "table.name", and its table as "table".
 
@@ -22,6 +22,15 @@ _OFTEN_MISSPELT = (
     *("fahrenheit", "celsius", "kilometres", "kilometers", "convert"),
 )
 _OTHER_WORDS = {"leather", "feather", "heather", "convent", "covert", "concert", "temperate"}
+# The sample data has these, but they are also words, people or states. As for an unlisted name,
+# the words around one must show that it is a town.
+_NOT_SURELY_PLACES = {
+    *("nice", "reading", "bath", "split", "male", "hull", "cork", "buffalo", "providence"),
+    *("mecca", "bole", "guinea", "victoria", "charlotte", "madison", "alexandria", "hamilton"),
+    *("columbus", "jordan", "chad", "ji'an", "lu'an", "anning", "hawaii"),
+    *("东方", "安宁", "合作", "山南", "阿里", "同仁", "共和", "桃园", "比萨", "哥伦布"),
+    *("海地", "海东", "马里", "多哥", "赫尔", "里尔"),  # Parts of others, as of 上海地铁.
+}
 
 
 def folded(text: str) -> str:
@@ -34,7 +43,8 @@ def folded(text: str) -> str:
 @cache
 def entries() -> dict[str, Tags]:
     tags: defaultdict[str, set[str]] = defaultdict(set)
-    for entry, table, name in [*_written(), *_of_sample_data()]:
+    sampled = (each for each in _of_sample_data() if each[0] not in _NOT_SURELY_PLACES)
+    for entry, table, name in [*_written(), *sampled]:
         tags[entry] |= {table, f"{table}.{name}"}
         if re.search("什么|多少|哪|啥|怎|吗", entry):
             tags[entry] |= {"asks", "asks.any"}
@@ -52,8 +62,8 @@ def _written() -> Iterator[tuple[str, str, str]]:
 
 
 def _of_sample_data() -> Iterator[tuple[str, str, str]]:
-    for city in CITIES:
-        for name in (city["name"], city["name_zh"].removesuffix("市")):
+    for city in cities():
+        for name in (city["name"], re.sub("(?<=..)市$", "", city["name_zh"])):
             yield folded(name), "place", "city"
         for column in ("admin1", "admin1_zh", "country", "country_zh"):
             if name := re.sub("(?<=..)[省市州都]$", "", city[column]):
