@@ -324,7 +324,27 @@ def test_a_long_prompt_is_declined_whole():
 
 
 pieces = st.sampled_from(
-    [*sorted(entries())[::7], *"1 2.5 Paris Zork 北京 霍 , . ? ， : ( ) \" ' -".split()]
+    [
+        *sorted(entries())[::7],
+        *[
+            "1",
+            "2.5",
+            "Paris",
+            "Zork",
+            "北京",
+            "霍",
+            ",",
+            ".",
+            "?",
+            "，",
+            ":",
+            "(",
+            ")",
+            '"',
+            "'",
+            "-",
+        ],
+    ]
 )
 
 
