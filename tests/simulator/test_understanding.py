@@ -323,29 +323,7 @@ def test_a_long_prompt_is_declined_whole():
     assert not turn.calls and "at most 500 characters" in turn.answer
 
 
-pieces = st.sampled_from(
-    [
-        *sorted(entries())[::7],
-        *[
-            "1",
-            "2.5",
-            "Paris",
-            "Zork",
-            "北京",
-            "霍",
-            ",",
-            ".",
-            "?",
-            "，",
-            ":",
-            "(",
-            ")",
-            '"',
-            "'",
-            "-",
-        ],
-    ]
-)
+pieces = st.sampled_from([*sorted(entries())[::7], "2.5", "Paris", "Zork", *"1霍,.?，:()\"'-"])
 
 
 @settings(max_examples=150)

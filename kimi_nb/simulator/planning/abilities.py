@@ -1,10 +1,11 @@
 """What a tool is for and what it takes, from its name, descriptions and schema alone."""
 
-import json
 import re
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
+
+from pydantic_core import from_json, to_json
 
 from ...core.messages import Json
 from ..reading.words import Word, at, read
@@ -29,7 +30,7 @@ class Parameter:
         return any(word.has(*tags) for word in self.words)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Ability:
     name: str
     parameters: tuple[Parameter, ...]
@@ -49,12 +50,12 @@ class Ability:
 
 
 def ability_of(function: Json) -> Ability:
-    return _ability(json.dumps(function))
+    return _ability(to_json(function))
 
 
 @lru_cache(maxsize=2048)
-def _ability(text: str) -> Ability:
-    function = json.loads(text)
+def _ability(text: bytes) -> Ability:
+    function = from_json(text)
     name, description = _of_name(function["name"]), _of_text(function.get("description"))
     schema = function.get("parameters") or {}
     properties = {key: _plain(value) for key, value in schema.get("properties", {}).items()}

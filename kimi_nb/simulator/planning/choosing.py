@@ -29,8 +29,10 @@ def _asks_weather_by_implication(prompt: Prompt, abilities: list[Ability]) -> bo
 
 def called_for(prompt: Prompt, abilities: list[Ability], may_follow: bool) -> list[Ability]:
     """By the words of the question, or if those call for nothing, by those of the story too."""
+    said = frozenset().union(*map(keys_of, prompt.words))
+    near = [each for each in abilities if said & each.keys or each.taking("recipient")]
     for words in (prompt.asked, prompt.words):
-        others = _others(prompt, words, [each for each in abilities if not each.is_weather])
+        others = _others(prompt, words, [each for each in near if not each.is_weather])
         left = [word for word in words if not _is_cue_of_any(word, others)]
         if any(each.target for each in others) and (
             prompt.has("number") or not prompt.has("spot", "day")
@@ -40,13 +42,13 @@ def called_for(prompt: Prompt, abilities: list[Ability], may_follow: bool) -> li
         if others:  # "Wear a mask" is not about clothes.
             left = [word for word in left if not word.has("glue")]
         if any(map(is_weather_word, left)):
-            wanted = [each for each in abilities if prompt.has(f"unit.{each.target}")]
+            wanted = [each for each in near if prompt.has(f"unit.{each.target}")]
             converters = [
                 each for each in wanted if each.source == "celsius" and each not in others
             ]
             return [_weather_tool(prompt, abilities), *others, *converters[:1]]
         if others:
-            measured = [each for each in abilities if _is_also_meant(prompt, each, others)]
+            measured = [each for each in near if _is_also_meant(prompt, each, others)]
             return others + measured
     if not may_follow and _asks_weather_by_implication(prompt, abilities):
         return [_weather_tool(prompt, abilities)]

@@ -41,7 +41,7 @@ _BREAKS = ",，.。;!?:…—\n()"
 _TOPICS = ("weather.", "unit.", "action.", "thing.", "operator.", "option.", "language.")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Word:
     text: str
     start: int
