@@ -199,6 +199,11 @@ def scale_cells(size):
     )
     yield "", f"open('a.csv', 'w', encoding='gbk').write('北京,小雨,25\\n' * {7000 * size})"
     yield "`--file` of 0.1 or 1 MB in GBK", "%%kimi --file a.csv\nbench:turn:50:0"
+    yield "", "%kimi reset\n%kimi offline\n%config KimiMagics.simulator_delay = 0"
+    yield "", "_ = kimi_nb.tool(kimi_nb.weather.get_weather)"
+    yield "The first simulated weather turn", "%%kimi\n明天北京要不要带伞？"
+    yield "", f"for _ in range({10 * size}): kimi_nb.ask('And Shanghai?')"
+    yield "A simulated turn on top of 10 or 100", "%%kimi\nWhich is warmer, Rome or Oslo?"
 
 
 def classroom(url):
