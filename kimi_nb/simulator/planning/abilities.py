@@ -56,7 +56,7 @@ def ability_of(function: Json) -> Ability:
 @lru_cache(maxsize=2048)
 def _ability(text: bytes) -> Ability:
     function = from_json(text)
-    name, description = _of_name(function["name"]), _of_text(function.get("description"))
+    name, description = words_of_name(function["name"]), _of_text(function.get("description"))
     schema = function.get("parameters") or {}
     properties = {key: _plain(value) for key, value in schema.get("properties", {}).items()}
     is_weather = _is_weather(name, description, properties)
@@ -75,7 +75,7 @@ def _ability(text: bytes) -> Ability:
     converts = any(word.has("thing.convert") for word in (*name, *description))
     if converts and not target and source and len(set(units) - {source}) == 1:
         [target] = set(units) - {source}
-    options = [word for each in parameters for o in each.options for word in _of_name(str(o))]
+    options = [word for each in parameters for o in each.options for word in words_of_name(str(o))]
     cues = _keys([*name, *description, *options]) | {f"in.{p.unit}" for p in parameters if p.unit}
     if any("currency" in each.name for each in parameters):
         cues |= {f"{table}.{code}" for code in _CURRENCIES for table in ("in", "unit")}
@@ -85,13 +85,13 @@ def _ability(text: bytes) -> Ability:
         title=tuple(w for w in name if w.keys and (w.has(*_MEASURES) or not w.has("glue"))),
         cues=cues,
         keys=cues.union(*(parameter.keys for parameter in parameters)),
-        days=frozenset(_day(word) for word in (*name, *description) if word.has("day")),
+        days=frozenset(day_of(word) for word in (*name, *description) if word.has("day")),
         is_weather=is_weather,
         target=target if source and source != target else "",
     )
 
 
-def _of_name(name: str) -> tuple[Word, ...]:
+def words_of_name(name: str) -> tuple[Word, ...]:
     return read(re.sub(r"[_-]|(?<=[a-z])(?=[A-Z])|(?<=[a-z])2(?=[a-z])", " ", name).lower())
 
 
@@ -107,7 +107,7 @@ def _keys(words: list[Word]) -> frozenset[str]:
     return keys | {key for word in plain for key in word.keys if key.startswith("operator")}
 
 
-def _day(word: Word) -> str:
+def day_of(word: Word) -> str:
     return "today" if word.has("day.now") else word.sense("day")
 
 
@@ -129,7 +129,7 @@ def _units(words: list[Word]) -> list[str]:
 
 def _target(words: tuple[Word, ...]) -> str:
     for index, word in enumerate(words):
-        if word.text.lower() in ("to", "into") or (word.is_chinese and word.text[-1] in "成为转"):
+        if word.reads("to into") or (word.is_chinese and word.text[-1] in "成为转"):
             for later in (at(words, index + 1), at(words, index + 2)):
                 if later.has("unit") and not later.has("unit.degree"):
                     return later.sense("unit")
@@ -141,7 +141,7 @@ def _is_weather(name: tuple[Word, ...], description: tuple[Word, ...], propertie
     if any(word.text in ("weather", "tianqi") for word in name):
         return True
     has_place = any(
-        key.startswith("lat") or any(word.has("parameter.place") for word in _of_name(key))
+        key.startswith("lat") or any(word.has("parameter.place") for word in words_of_name(key))
         for key in properties
     )
     is_text = [_type(schema) for schema in properties.values()][:1] == ["string"]
@@ -150,7 +150,7 @@ def _is_weather(name: tuple[Word, ...], description: tuple[Word, ...], propertie
 
 
 def _parameter(name: str, schema: Json, is_required: bool, implied_unit: str) -> Parameter:
-    words, described = _of_name(name), _of_text(schema.get("description"))
+    words, described = words_of_name(name), _of_text(schema.get("description"))
     options = tuple(option for option in schema.get("enum", []) if option is not None)
     role = _role(name, schema, words, described, options)
     # A lone letter such as m or k is a variable.
@@ -176,8 +176,8 @@ def _role(
         return any(word.has(*tags) for word in described[:4])
 
     if options:
-        days = [any(word.has("day") for word in _of_name(str(option))) for option in options]
-        is_weekday = any(word.has("weekday") for word in _of_name(str(options[0])))
+        days = [any(word.has("day") for word in words_of_name(str(option))) for option in options]
+        is_weekday = any(word.has("weekday") for word in words_of_name(str(options[0])))
         return "day" if any(days) else "weekday" if is_weekday else "option"
     if re.fullmatch("lat(itude)?|lon(gitude)?|lng", name):
         return "latitude" if name[1] == "a" else "longitude"
@@ -214,7 +214,3 @@ def _with_a_place(parameters: list[Parameter]) -> list[Parameter]:
         return parameters
     place = replace(names[0], role="place")
     return [place if parameter is names[0] else parameter for parameter in parameters]
-
-
-def words_of_option(option: object) -> tuple[Word, ...]:
-    return _of_name(str(option))

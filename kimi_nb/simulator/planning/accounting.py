@@ -4,50 +4,12 @@ from ..reading.clauses import DETAILS, Prompt
 from ..reading.words import Word
 from .abilities import Ability
 from .choosing import is_weather_word, weather_tools
+from .plans import Unclear
 
 _HARMLESS = ("glue", "break", "talk", "corrects", "refers", "leads", "opens", "compares")
 _IN_A_FOLLOW_UP = (
     *("glue.follow", "glue.link", "break", "talk", "corrects", "refers", "leads", "compares"),
     *("opens", "negates", "time.part"),
-)
-_REQUESTS = ("帮我", "帮忙", "请", "给我", "麻烦", "想", "要")
-_MOST_PASSED_OVER = 4  # English words; a Chinese one is about two characters.
-# What follows these could be what is asked for, what is to be done, or a place or a time.
-_BEFORE_WHAT_MATTERS = (
-    *("what", "what's", "whats", "which", "how", "how much", "how many", "any", "you", "please"),
-    *(
-        "the",
-        "in",
-        "on",
-        "by",
-        "at",
-        "near",
-        "next",
-        "last",
-        "this",
-        "until",
-        "of",
-        "i",
-        "we",
-        "it",
-    ),
-    *(
-        "帮我",
-        "帮忙",
-        "请",
-        "把",
-        "想",
-        "要",
-        "能",
-        "可以",
-        "给我",
-        "有没有",
-        "什么",
-        "多少",
-        "几",
-        "会",
-        "不",
-    ),
 )
 
 
@@ -95,7 +57,7 @@ def _is_explained(
         return is_question or all(each.taking("place", "places", "latitude") for each in chosen)
     if any(_explains(prompt, ability, word) for ability in chosen):
         return True
-    if word.text.lower() in ("was", "were") and prompt.has("number") and not prompt.has("spot"):
+    if word.reads("was were") and prompt.has("number") and not prompt.has("spot"):
         return True
     if word.has("time.past") and weather_tools(chosen):
         return prompt.has("refers.recall") and not prompt.has("spot", "day")
@@ -110,7 +72,7 @@ def _is_explained(
 
 
 def _asks_where(prompt: Prompt, word: Word) -> bool:
-    """ "Where is Paris?" compares nothing."""
+    """As in "Where is Paris?", which compares nothing."""
     return word.has("refers.choice") and not prompt.has("compares", "refers.each", "glue.link")
 
 
@@ -120,13 +82,7 @@ def _explains(prompt: Prompt, ability: Ability, word: Word) -> bool:
     if ability.is_weather:
         is_threshold = word.has("in.degree", "in.celsius", "in.percent")
         if word.has("number") and not word.has("in"):
-            return prompt.beside(word, -1).text.lower() in (
-                "above",
-                "below",
-                "over",
-                "under",
-                "hit",
-            )
+            return prompt.beside(word, -1).reads("above below over under hit")
         is_scale = word.has("unit.degree", "unit.celsius", "unit.percent")
         if word.has("blocks.question"):
             return False
@@ -170,49 +126,18 @@ def _is_about_converting(prompt: Prompt, ability: Ability, word: Word) -> bool:
     return is_aside or is_own or word.has("thing.convert", "weather", "unit.degree")
 
 
-def can_pass_over(prompt: Prompt, chosen: list[Ability], words: list[Word]) -> bool:
-    """Only ordinary words, in a question that names all it needs, and off to one side of it."""
-    if any(ability.taking("recipient", "text") or ability.target for ability in chosen):
-        return False
-    if weather_tools(chosen) and not (prompt.has("spot") and prompt.has("day")):
-        return False
-    if not weather_tools(chosen) and any(word.text in _REQUESTS for word in prompt.words):
-        return False  # Any unknown character could be the verb.
-    size = sum(0.5 if word.is_chinese else 1 for word in words)
-    if size > _MOST_PASSED_OVER or any(word.tags and not word.has("story") for word in words):
-        return False
-    for word in words:
-        before, after = prompt.beside(word, -1), prompt.beside(word, 1)
-        cues = [other for other in prompt.clause_of(word).words if _is_a_cue(other, chosen)]
-        if not cues or word.has(*DETAILS, "thing", "weather", "unit"):
-            return False
-        if before not in words and _may_lead_to_what_matters(prompt, word, before):
-            return False
-        if after not in words and (after in cues or after.has(*DETAILS, "glue.link", "compares")):
-            return False
-        if word.is_chinese and before in cues:
-            return False
-    return True
-
-
-def _is_a_cue(word: Word, chosen: list[Ability]) -> bool:
-    if weather_tools(chosen) and is_weather_word(word):
-        return True
-    return not word.has("glue") and any(
-        word.keys & each.cues for each in chosen if not each.is_weather
-    )
-
-
-def _may_lead_to_what_matters(prompt: Prompt, word: Word, before: Word) -> bool:
-    if before.text.lower() == "the" and prompt.beside(before, -1).text.lower() in (
-        "for",
-        "to",
-        "at",
-    ):
-        return False
-    is_first = prompt.clause_of(word).words[0] is word
-    is_joined = before.has("glue.link", "compares") or (
-        word.is_chinese and before.has("spot", "day")
-    )
-    is_owned = before.text == "的" and prompt.beside(before, -1).has("spot", "day")
-    return is_first or is_joined or is_owned or before.text.lower() in _BEFORE_WHAT_MATTERS
+def wrong_direction(prompt: Prompt, abilities: list[Ability]) -> Unclear | None:
+    for ability in abilities:
+        units = (f"unit.{ability.source}", f"unit.{ability.target}", f"in.{ability.source}")
+        other = [w for w in prompt.words if w.has("in", "unit") and not w.has("in.degree", *units)]
+        is_backwards = prompt.has(f"in.{ability.target}") or (
+            prompt.has(f"unit.{ability.source}") and not prompt.has(*units[1:])
+        )
+        has_other = (
+            prompt.has(*units)
+            and not prompt.has(f"unit.{ability.target}")
+            and any(not word.has("glue", "unit.degree") for word in other)
+        )
+        if ability.target and (is_backwards or has_other):
+            return Unclear("direction", ability.source, ability.target, tool=ability.name)
+    return None

@@ -60,7 +60,7 @@ def _is_bare(prompt: Prompt, number: Word, ability: Ability) -> bool:
         takes_unit = any(not parameter.unit for parameter in parameters)
         is_own = f"unit.{unit}" in ability.keys or ability.taking("measure") or unit.isupper()
         return takes_unit and bool(is_own)
-    if prompt.beside(number, -1).text.lower() in ("am", "i'm", "im", "我"):  # An age, perhaps.
+    if prompt.beside(number, -1).reads("am i'm im 我"):  # An age, perhaps.
         return False
     if after.has("glue", "break", "operator", "talk", "unit", "thing.convert", "refers"):
         return True
@@ -97,7 +97,7 @@ def _by_elimination(
 
 
 def _is_a_list(prompt: Prompt, numbers: list[Word]) -> bool:
-    between = [w for w in prompt.words if numbers[0].start < w.start < numbers[-1].start]
+    between = prompt.between(numbers[0], numbers[-1])
     links = [word for word in between if word not in numbers]
     are_links = all(word.has("glue.link", "break") for word in links)
     return are_links and len(links) >= len(numbers) - 1
@@ -107,7 +107,7 @@ def _in_order(
     prompt: Prompt, ability: Ability, numbers: list[Word], parameters: list[Parameter]
 ) -> list[Word]:
     first, last = parameters[0], parameters[-1]
-    between = [w for w in prompt.words if numbers[0].start < w.start < numbers[-1].start]
+    between = prompt.between(numbers[0], numbers[-1])
     is_symmetric = any(word.has("operator.add", "operator.multiply") for word in ability.title)
     if is_symmetric or (first.has("thing.length", "thing.width") and last.has("thing.width")):
         return numbers

@@ -58,7 +58,7 @@ def called_for(prompt: Prompt, abilities: list[Ability], may_follow: bool) -> li
 
 
 def _is_also_meant(prompt: Prompt, ability: Ability, chosen: list[Ability]) -> bool:
-    """ "Both in miles and such" of a story with two measures."""
+    """As "both" asks, of a story with two measures."""
     is_open = bool(ability.target) and all(each.target and each != ability for each in chosen)
     is_other = ability.source not in [each.source for each in chosen]
     return is_open and is_other and prompt.has("refers.each") and prompt.has(f"in.{ability.source}")

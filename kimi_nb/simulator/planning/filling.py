@@ -9,8 +9,11 @@ from ..open_meteo import cities
 from ..reading.clauses import Prompt
 from ..reading.lexicon import folded
 from ..reading.words import Word
-from . import amounts, situating, texts
+from . import amounts, texts
 from .abilities import Ability, Parameter
+from .days import day_argument, named_days
+from .occasions import NO_DAY, Occasion, occasions_of
+from .places import journey
 from .plans import Call, Subject, Unclear
 
 _PLACES = ("place", "places", "latitude", "longitude")
@@ -109,25 +112,25 @@ class Filler:
         if len(ability.taking("place")) > 1:
             ends = self._ends(ability)
         if ability.taking(*_PLACES) and not ends:
-            occasions = situating.occasions(prompt, self.before, self.is_follow_up)
-            self.used.update(word for word in prompt.words if word.has("spot"))
+            occasions = occasions_of(prompt, self.before, self.is_follow_up)
+            self.used.update(prompt.having("spot"))
             self._remember(occasions)
             if self.has_forecast and not ability.is_weather and not self._has_own_day(ability):
                 occasions = [replace(occasion, day=None) for occasion in occasions]
         else:
-            days = situating.named_days(prompt)
+            days = named_days(prompt)
             if not ability.taking(*_DAYS):  # Then the story's day is nothing to the tool.
                 asked = [day for day in days if day in prompt.asked and day not in self.used]
                 days = [day for day in asked if not day.keys & ability.keys]
             elif not days and self.is_follow_up:
                 days = self.before.days
             self.after.days = days
-            occasions = [situating.Occasion("", day, True) for day in days or situating.NO_DAY]
-        self.used.update(situating.named_days(prompt))
+            occasions = [Occasion("", day, True) for day in days or NO_DAY]
+        self.used.update(named_days(prompt))
         several_days = len({occasion.day for occasion in occasions}) > 1
         situations: list[tuple[Json, bool]] = []
         for occasion in occasions:
-            arguments = situating.day_argument(ability, occasion.day, several_days) | ends
+            arguments = day_argument(ability, occasion.day, several_days) | ends
             for parameter in ability.taking(*_PLACES) if occasion.place else []:
                 together = [other.place for other in occasions if other.day == occasion.day]
                 arguments[parameter.name] = _place(parameter, occasion.place, together)
@@ -139,7 +142,7 @@ class Filler:
         first, second, *more = ability.taking("place")
         if more or first.has("parameter.target"):
             raise Unclear("several", first.name, second.name, tool=ability.name)
-        start, end = situating.journey(self.prompt)
+        start, end = journey(self.prompt)
         self.used |= {start, end}
         return {first.name: start.value, second.name: end.value}
 
@@ -148,7 +151,7 @@ class Filler:
         own = [c for c in self.prompt.clauses if any(w.keys & ability.cues for w in c.words)]
         return bool(ability.taking(*_DAYS)) or any(c.has("day", "time", "weekday") for c in own)
 
-    def _remember(self, occasions: list[situating.Occasion]) -> None:
+    def _remember(self, occasions: list[Occasion]) -> None:
         places = list(dict.fromkeys(occasion.place for occasion in occasions if occasion.place))
         is_replaced = self.prompt.ruled_out or self.prompt.has("corrects")
         earlier = [] if is_replaced or len(places) > 1 else self.before.earlier_places

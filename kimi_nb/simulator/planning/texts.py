@@ -6,23 +6,13 @@ from itertools import pairwise
 from ..reading.clauses import Prompt
 from ..reading.names import title_at
 from ..reading.words import Word, at, joined
-from .abilities import Ability, Parameter, words_of_option
+from .abilities import Ability, Parameter, words_of_name
 from .plans import Unclear
 
 Found = list[tuple[object, list[Word]]]  # Each value, with the words that gave it.
 
-_ARTICLES = ("a", "an", "the", "my", "our", "some", "我的")
-_BEFORE_AN_OBJECT = (
-    "of",
-    "for",
-    "in",
-    "about",
-    "what about",
-    "how about",
-    "define",
-    "does",
-    "make",
-)
+_ARTICLES = "a an the my our some 我的"
+_BEFORE_AN_OBJECT = "of for in about what_about how_about define does make"
 _BOUNDS = "的是算在把给和跟与或那呢吗了有要该我你请查个啊呀吧也再都能用还"
 _SIGNS = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/", "power": "**"}
 
@@ -50,7 +40,7 @@ def values_for(prompt: Prompt, ability: Ability, parameter: Parameter, used: set
 
 def _options(prompt: Prompt, parameter: Parameter, words: list[Word]) -> Found:
     found: Found = []
-    others = [words_of_option(option) for option in parameter.options]
+    others = [words_of_name(str(option)) for option in parameter.options]
     for option, own in zip(parameter.options, others, strict=True):
         # What all the options have in common tells none of them apart.
         rivals = frozenset().union(*(w.keys for each in others if each is not own for w in each))
@@ -92,9 +82,9 @@ def _recipients(prompt: Prompt, words: list[Word]) -> Found:
     found: Found = []
     for word in words:
         before, after = prompt.beside(word, -1), prompt.beside(word, 1)
-        if before.text.lower() in _ARTICLES or before.has("story.person"):
+        if before.reads(_ARTICLES) or before.has("story.person"):
             before = prompt.beside(before, -1)
-            before = prompt.beside(before, -1) if before.text.lower() in _ARTICLES else before
+            before = prompt.beside(before, -1) if before.reads(_ARTICLES) else before
         is_led = before.has("action.send", "refers.same") or before.text.lower() == "to"
         is_led = is_led or (bool(found) and (before.has("glue.link") or before.text == ","))
         is_lower_case = not word.tags and not word.is_chinese and after.has("quote", "break")
@@ -171,14 +161,14 @@ def _name_at(
     if not run or not prompt.clause_of(word).asks:
         return []
     before, after = prompt.beside(word, -1), prompt.beside(run[-1], 1)
-    while before.text.lower() in _ARTICLES or before.has("number"):
+    while before.reads(_ARTICLES) or before.has("number"):
         before = prompt.beside(before, -1)
     is_link = is_listed and (before.has("glue.link") or before.text == ",")
     is_verb = before.keys & (ability.title[0].keys if len(ability.title) > 1 else parameter.keys)
-    is_led = before.text.lower() in _BEFORE_AN_OBJECT or before.keys & parameter.keys
-    is_what = prompt.clause_of(word).words[0].text.lower() in ("what", "which", "where")
+    is_led = before.reads(_BEFORE_AN_OBJECT) or before.keys & parameter.keys
+    is_what = prompt.clause_of(word).words[0].reads("what which where")
     is_what = is_what and (after.has("break") or after.text == "in")
-    is_subject = is_what and before.text.lower() in ("is", "are")
+    is_subject = is_what and before.reads("is are")
     is_foreign = before.is_chinese or after.is_chinese
     return run if is_verb or is_led or is_subject or is_link or is_foreign else []
 

@@ -6,9 +6,13 @@ from contextlib import suppress
 
 from ..reading.clauses import DETAILS, Prompt, parse
 from ..reading.words import Word
-from . import accounting, choosing, payloads, situating
+from . import choosing, payloads
 from .abilities import Ability
+from .accounting import unaccounted, wrong_direction
+from .days import named_days
 from .filling import Filler
+from .passing import can_pass_over
+from .places import named_places
 from .plans import Call, Plan, Subject, Unclear, quoted
 
 MAX_CALLS = 20
@@ -36,32 +40,43 @@ def _plan(text: str, abilities: list[Ability], before: Subject, after: Subject) 
         return None
     _note_places(prompt, before, after)
     if not prompt.asked:
-        after.measures = [word for word in prompt.words if word.has("in")]
-    chosen = choosing.called_for(prompt, abilities, may_follow=bool(before.tools))
-    is_follow_up = not chosen
-    if is_follow_up:
-        chosen = [ability for name in before.tools for ability in abilities if ability.name == name]
-        if not chosen or not _could_follow(prompt, before):
-            if direction := _about_direction(prompt, abilities):
-                raise direction
-            return None
+        after.measures = prompt.having("in")
+    called_for = choosing.called_for(prompt, abilities, may_follow=bool(before.tools))
+    chosen = called_for or _followed_up(prompt, abilities, before)
+    if not chosen:
+        if direction := wrong_direction(prompt, abilities):
+            raise direction
+        return None
     chosen = _with_forecast(prompt, chosen, abilities, before)
-    if not prompt.asked:  # With no question in it, a statement is the request.
-        for clause in prompt.clauses:
-            clause.asks = _is_the_point(clause.words, chosen, is_follow_up)
-    if not prompt.asked and not any(prompt.has(f"unit.{each.target}") for each in chosen):
-        for clause in prompt.clauses:
-            clause.asks = True
+    if not prompt.asked:
+        _take_statement_as_request(prompt, chosen, is_follow_up=not called_for)
+    after.aspects = _aspects(prompt) or before.aspects
+    after.tools = [ability.name for ability in chosen]
     filler = Filler(
         prompt,
         before,
         after,
-        is_follow_up,
+        is_follow_up=not called_for,
         has_forecast=any(ability.is_weather for ability in chosen),
         takes_bare_numbers=sum(bool(a.taking("number", "numbers")) for a in chosen) == 1,
     )
-    after.aspects = _aspects(prompt) or before.aspects
-    after.tools = [ability.name for ability in chosen]
+    calls, passed_over = _certain_calls(filler, chosen, abilities)
+    weather = choosing.weather_tools(chosen)
+    return Plan(
+        calls,
+        frozenset(after.aspects),
+        compares=prompt.has("compares", "refers.choice"),
+        passed_over=quoted(passed_over, text),
+        asks_hours=any(_is_part_of_day(word) for word in prompt.asked),
+        is_day_unsure=bool(after.days) and any(not (a.days or a.taking("day")) for a in weather),
+    )
+
+
+def _certain_calls(
+    filler: Filler, chosen: list[Ability], abilities: list[Ability]
+) -> tuple[list[Call], list[Word]]:
+    """With the words passed over. Of several troubles, it raises the one that explains most."""
+    prompt, after = filler.prompt, filler.after
     calls, trouble = [], None
     for ability in chosen:
         try:
@@ -69,28 +84,20 @@ def _plan(text: str, abilities: list[Ability], before: Subject, after: Subject) 
         except Unclear as unclear:
             trouble = trouble or unclear
     if prompt.has("unsure") and any(ability.taking("number") for ability in chosen):
-        raise Unclear("number", *(word for word in prompt.words if word.has("unsure")))
+        raise Unclear("number", *prompt.having("unsure"))
     if trouble and trouble.reason not in ("missing", "words"):
         after.is_waiting = trouble.reason in ("day", "region")
         raise trouble
-    left = accounting.unaccounted(prompt, chosen, filler.used, is_follow_up)
-    if left and (trouble or is_follow_up or not accounting.can_pass_over(prompt, chosen, left)):
+    left = unaccounted(prompt, chosen, filler.used, filler.is_follow_up)
+    if left and (trouble or filler.is_follow_up or not can_pass_over(prompt, chosen, left)):
         after.tools = []
-        raise _about_direction(prompt, abilities) or Unclear("words", *left)
+        raise wrong_direction(prompt, abilities) or Unclear("words", *left)
     if trouble:
         after.is_waiting = trouble.reason == "missing"
-        raise _about_direction(prompt, abilities) or trouble
+        raise wrong_direction(prompt, abilities) or trouble
     if len(calls) > MAX_CALLS:
-        raise Unclear("words", *(word for word in prompt.words if word.has(*DETAILS)))
-    weather = choosing.weather_tools(chosen)
-    return Plan(
-        calls,
-        frozenset(after.aspects),
-        compares=prompt.has("compares", "refers.choice"),
-        passed_over=quoted(left, text),
-        asks_hours=any(_is_part_of_day(word) for word in prompt.asked),
-        is_day_unsure=bool(after.days) and any(not (a.days or a.taking("day")) for a in weather),
-    )
+        raise Unclear("words", *prompt.having(*DETAILS))
+    return calls, left
 
 
 def _written_call(text: str, abilities: list[Ability]) -> Call | None:
@@ -121,14 +128,14 @@ def is_small_talk(prompt: Prompt) -> bool:
 
 def _note_places(prompt: Prompt, before: Subject, after: Subject) -> None:
     """Even of a prompt that proves unclear, so that "there" never means an older place."""
-    after.days = situating.named_days(prompt)
+    after.days = named_days(prompt)
     if all(word.tags for word in prompt.words) and not prompt.has(
         "spot", "name", "place", "refers"
     ):
         after.places, after.earlier_places = before.places, before.earlier_places
         return
     with suppress(Unclear):
-        places = [place for place in situating.named_places(prompt) if not place.has("unlisted")]
+        places = [place for place in named_places(prompt) if not place.has("unlisted")]
         after.places = after.earlier_places = [place.value for place in places]
         for place in places:
             is_told = place in prompt.told and prompt.beside(place, -1).has(
@@ -139,16 +146,18 @@ def _note_places(prompt: Prompt, before: Subject, after: Subject) -> None:
                 after.home = place.value
 
 
-def _could_follow(prompt: Prompt, before: Subject) -> bool:
+def _followed_up(prompt: Prompt, abilities: list[Ability], before: Subject) -> list[Ability]:
     details = (*DETAILS, "time.part", "time.other", "name", "quote", "code", "address", "option")
     is_marked = prompt.has("refers.same", "refers.again", "refers.choice", "compares")
-    return before.is_waiting or is_marked or prompt.has(*details)
+    if not (before.is_waiting or is_marked or prompt.has(*details)):
+        return []
+    return [ability for name in before.tools for ability in abilities if ability.name == name]
 
 
 def _with_forecast(
     prompt: Prompt, chosen: list[Ability], abilities: list[Ability], before: Subject
 ) -> list[Ability]:
-    """ "Cairo, in Fahrenheit" and "Send that to Lin" build on the weather without naming it."""
+    """Both "Cairo, in Fahrenheit" and "Send that to Lin" build on a forecast."""
     weather = choosing.weather_tools(abilities)
     if not weather or choosing.weather_tools(chosen):
         return chosen
@@ -158,6 +167,14 @@ def _with_forecast(
     if earlier and (converts or (forwards and prompt.has("refers.that"))):
         return [earlier[0], *chosen]
     return [weather[0], *chosen] if converts and prompt.has("spot") else chosen
+
+
+def _take_statement_as_request(prompt: Prompt, chosen: list[Ability], is_follow_up: bool) -> None:
+    for clause in prompt.clauses:
+        clause.asks = _is_the_point(clause.words, chosen, is_follow_up)
+    if not prompt.asked and not any(prompt.has(f"unit.{each.target}") for each in chosen):
+        for clause in prompt.clauses:
+            clause.asks = True
 
 
 def _is_the_point(words: list[Word], chosen: list[Ability], is_follow_up: bool) -> bool:
@@ -179,20 +196,3 @@ def _is_part_of_day(word: Word) -> bool:
     return word.has("time.part") or bool(
         word.has("day") and re.search("(?i)night|nite|morning|noon|evening|[早晚夜晨]", word.text)
     )
-
-
-def _about_direction(prompt: Prompt, abilities: list[Ability]) -> Unclear | None:
-    for ability in abilities:
-        units = (f"unit.{ability.source}", f"unit.{ability.target}", f"in.{ability.source}")
-        other = [w for w in prompt.words if w.has("in", "unit") and not w.has("in.degree", *units)]
-        is_backwards = prompt.has(f"in.{ability.target}") or (
-            prompt.has(f"unit.{ability.source}") and not prompt.has(*units[1:])
-        )
-        has_other = (
-            prompt.has(*units)
-            and not prompt.has(f"unit.{ability.target}")
-            and any(not word.has("glue", "unit.degree") for word in other)
-        )
-        if ability.target and (is_backwards or has_other):
-            return Unclear("direction", ability.source, ability.target, tool=ability.name)
-    return None

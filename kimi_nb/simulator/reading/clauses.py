@@ -13,7 +13,7 @@ DETAILS = ("spot", "day", "weekday", "number")
 _QUESTION_START = (
     r"what'?s |what is|how (?:many|much|far)|(?:can|could) you|(?:will|is) it|(?:do|should) i$"
 )
-_AUXILIARIES = ("is", "are", "will", "do", "does", "did", "can", "could", "should", "would", "any")
+_AUXILIARIES = "is are will do does did can could should would any"
 _KEYWORDS = (
     *DETAILS,
     "glue",
@@ -40,7 +40,7 @@ _VERBS = (
     "keeps",
     "lives",
 )
-_BEFORE_A_DETAIL = ("in", "for", "the", "about", "to", "在", "去", "问", "查")
+_BEFORE_A_DETAIL = "in for the about to 在 去 问 查"
 
 
 @dataclass
@@ -73,6 +73,12 @@ class Prompt:
     def has(self, *tags: str) -> bool:
         return any(clause.has(*tags) for clause in self.clauses)
 
+    def having(self, *tags: str) -> list[Word]:
+        return [word for word in self.words if word.has(*tags)]
+
+    def between(self, first: Word, last: Word) -> list[Word]:
+        return [word for word in self.words if first.start < word.start < last.start]
+
     def beside(self, word: Word, step: int) -> Word:
         words = self.words
         return word if word is NOTHING else at(words, words.index(word) + step)
@@ -97,7 +103,7 @@ def _parts(words: Sequence[Word]) -> list[list[Word]]:
     parts: list[list[Word]] = [[]]
     for index, word in enumerate(words):
         before, after = at(words, index - 1), at(words, index + 1)
-        is_purpose = word.text.lower() == "for" and after.text.lower() in ("my", "our")
+        is_purpose = word.text.lower() == "for" and after.reads("my our")
         if (
             word.has("opens.aside", "opens.turn")
             or (is_purpose and _has_topic(parts[-1]))
@@ -167,11 +173,11 @@ def _asks_in_english(content: list[Word]) -> bool:
     words = content[start:]
     if not words:
         return False
-    if words[0].text.lower() in _AUXILIARIES or words[0].has("asks", "action"):
+    if words[0].reads(_AUXILIARIES) or words[0].has("asks", "action"):
         return True
     for index, word in enumerate(words):
-        is_verb = word.text.lower() in ("tell", "give", "show", "check", "help", "why")
-        is_request = at(words, index - 1).text.lower() in ("you", "u", "just", "now", "then", "so")
+        is_verb = word.reads("tell give show check help why")
+        is_request = at(words, index - 1).reads("you u just now then so")
         if word.has("asks.any") and (is_request or not is_verb):
             return True
     if _wants(words):
@@ -182,12 +188,12 @@ def _asks_in_english(content: list[Word]) -> bool:
     is_command = words[0].has("thing") and at(words, 1).has(
         "glue.follow", "number", "quote", "break"
     )
-    names_weather = any(word.text.lower() in ("weather", "forecast") for word in words)
+    names_weather = any(word.reads("weather forecast") for word in words)
     return not has_subject and (_is_terse(words) or names_weather or is_command)
 
 
 def _wants(words: list[Word]) -> bool:
-    wants = any(word.text.lower() in ("need", "want", "like") for word in words)
+    wants = any(word.reads("need want like") for word in words)
     return wants and any(word.has("weather", "unit") for word in words)
 
 
@@ -197,7 +203,7 @@ def _is_terse(words: list[Word]) -> bool:
 
 
 def _is_short(words: list[Word]) -> bool:
-    """ "For Paris?" is a question of its own."""
+    """Such as "For Paris?", which is a question of its own."""
     return all(word.has("glue", "break", *DETAILS) for word in words)
 
 
@@ -207,8 +213,8 @@ def _denied(clauses: list[Clause]) -> list[Word]:
         words = clause.words
         found = []
         for index, word in enumerate(words):
-            after = index + 1 + (at(words, index + 1).text.lower() in _BEFORE_A_DETAIL)
-            is_or_not = at(words, index - 1).text.lower() in ("or", "是")
+            after = index + 1 + (at(words, index + 1).reads(_BEFORE_A_DETAIL))
+            is_or_not = at(words, index - 1).reads("or 是")
             if word.has("negates.next") and not is_or_not and at(words, after).has(*DETAILS):
                 found += [word, *_list_at(words, after)]
         is_denial = not clause.asks and clause.has("negates.plain") and not _has_topic(words)
@@ -232,9 +238,9 @@ def _corrected(clauses: list[Clause]) -> list[Word]:
     denied, corrected = _denied(clauses), []
     for index, word in enumerate(words):
         leads = at(words, index - 1).has("break", "corrects") or at(words, index - 1).text in "啊哦"
-        is_sure = word.text.lower() not in ("no", "actually", "wait", "sorry", "等下", "改成")
+        is_sure = not word.reads("no actually wait sorry 等下 改成")
         later = [other for other in words[index:] if other not in denied]
-        adds = any(other.text.lower() in ("also", "too", "也", "还有") for other in later)
+        adds = any(other.reads("also too 也 还有") for other in later)
         if word.has("corrects") and (leads or is_sure) and not adds:
             for kind in DETAILS:
                 if any(other.has(kind) for other in later):

@@ -16,18 +16,7 @@ _IN_FOREIGN_NAMES = (
 )
 _TOWN_CALLED = "(?:地方|县城|小城|小镇|村)\\W?叫|叫\\w{2,4}的小?(?:地方|县城|城|镇|村)"
 _NEVER_IN_A_NAME = ("day", "time", "weekday", "unit", "language", "number", "story.person")
-_WHAT_PEOPLE_DO = (
-    "need",
-    "needs",
-    "take",
-    "bring",
-    "wear",
-    "wants",
-    "says",
-    "said",
-    "asked",
-    "asks",
-)
+_WHAT_PEOPLE_DO = "need needs take bring wear wants says said asked asks"
 _INSIDE_A_NAME = ("of", "de", "la", "del", "da", "upon", "-")
 _INSIDE_A_TITLE = (*_INSIDE_A_NAME, "and", "the", "in", "a", "to", "on", "for", "with", "&")
 
@@ -57,7 +46,7 @@ def title_at(text: str, words: Sequence[Word], index: int) -> Word:
 def _as_known_places(word: Word, before: Word) -> list[Word]:
     if not word.has("place.city", "place.district", "alias"):
         return [word]
-    is_person = before.has("story.person") or before.text.lower() in ("i'm", "im", "am")
+    is_person = before.has("story.person") or before.reads("i'm im am")
     if is_person and not word.is_chinese:  # My manager Sofia.
         return [replace(word, tags=frozenset({"name"}), value=word.text)]
     value = word.sense("alias") or re.sub("['’]s$", "", word.text)
@@ -163,7 +152,7 @@ def _with_unlisted_places(words: list[Word]) -> list[Word]:
                 is_led = before.has("leads.near", "leads.to", "leads.called", "compares")
                 fits = is_led or after.has("weather.general", "day")
                 fits = fits or not before.has("break", "story.person") or after.has("break")
-                is_person = after.text.lower() in _WHAT_PEOPLE_DO or _is_introduced(words, index)
+                is_person = after.reads(_WHAT_PEOPLE_DO) or _is_introduced(words, index)
                 is_place = word.has("name") and fits and not is_person and not _has_a_place(words)
             if is_place and not word.has("spot") and (meant := _respelt(word.value or word.text)):
                 words[index] = replace(word, tags=word.tags | {"spot", "name"} | marks, value=meant)

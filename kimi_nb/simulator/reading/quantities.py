@@ -6,8 +6,8 @@ from decimal import Decimal
 
 from .words import Word, at, joined, tagged
 
-_SIGNS = ("-", "−", "–", "－", "minus", "negative", "零下", "负", "负的")
-_BELOW_ZERO = ("below zero", "below")
+_SIGNS = "- − – － minus negative 零下 负 负的"
+_BELOW_ZERO = "below_zero below"
 _LEADING_UNITS = ("$", "£", "€", "¥", "￥", "摄氏", "华氏")
 _RANGES = ("-", "–", "~", "～", "to", "到", "至")
 _ORDINALS = ("st", "nd", "rd", "th")
@@ -19,9 +19,9 @@ def with_quantities(text: str, words: Sequence[Word]) -> list[Word]:
     index = 0
     while index < len(words):
         word = words[index]
-        if word.text.lower() in ("a", "one") and at(words, index + 1).has("unit"):
+        if word.reads("a one") and at(words, index + 1).has("unit"):
             word = replace(word, number=Decimal(1))
-        is_pronoun = word.text.lower() in ("one", "一") and not _counts(words, index)
+        is_pronoun = word.reads("one 一") and not _counts(words, index)
         if is_pronoun:
             word = replace(word, tags=tagged("glue.follow"), number=None)
         if word.number is None:
@@ -54,7 +54,7 @@ def _add_quantity(
             index += 1
             digits = "5" if tail.text == "半" else str(tail.number)
             number += Decimal(f"0.{digits}") if digits.isdigit() else 0
-    negative = at(words, index + 1).text.lower() in _BELOW_ZERO
+    negative = at(words, index + 1).reads(_BELOW_ZERO)
     index += negative
     if unit in ("", "degree") and at(words, index + 1).has("unit.celsius", "unit.fahrenheit"):
         index += 1
@@ -76,7 +76,7 @@ def _add_quantity(
 def _is_sign(before: list[Word], number: Word) -> bool:
     """Not in 5-3, 5 minus 3 or "this - 3 km"."""
     sign = before[-1]
-    if sign.text.lower() not in _SIGNS:
+    if not sign.reads(_SIGNS):
         return False
     follows_number = at(before, len(before) - 2).number is not None
     is_apart = not sign.text.isalpha() and sign.end < number.start

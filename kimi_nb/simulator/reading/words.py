@@ -54,6 +54,10 @@ class Word:
     def has(self, *tags: str) -> bool:
         return not self.tags.isdisjoint(tags)
 
+    def reads(self, spellings: str) -> bool:
+        """Whether it is one of these, written as in the lexicon."""
+        return self.text.lower().replace(" ", "_") in spellings.split()
+
     def sense(self, table: str) -> str:
         """Its meaning in one table of the lexicon, if it has one."""
         senses = (tag.partition(".") for tag in self.tags)

@@ -1,0 +1,121 @@
+"""Which places a prompt asks about."""
+
+from itertools import pairwise
+
+from ..reading.clauses import Prompt
+from ..reading.words import Word
+from .plans import Subject, Unclear
+
+
+def named_places(prompt: Prompt) -> list[Word]:
+    """Those of the question, or else those of the story."""
+    if is_of_each(prompt):
+        return prompt.having("spot")
+    if asked := [word for word in prompt.asked if word.has("spot")]:
+        _refuse_afterthoughts(prompt, asked[-1])
+        return _without_origins(prompt, asked)
+    told = _without_origins(prompt, [word for word in prompt.told if word.has("spot")])
+    if homes := [word for word in prompt.asked if word.has("refers.home")]:
+        return [word for word in told if any(h.text in _clause_text(prompt, word) for h in homes)]
+    if len(_groups(prompt, told)) > 1 and not prompt.has(
+        "refers.each", "refers.choice", "compares"
+    ):
+        if len(present := [w for w in told if prompt.clause_of(w).has("day.now")]) == 1:
+            return present
+        goals = [word for word in told if prompt.beside(word, -1).has("leads.to")]
+        if len(goals) != 1 or not prompt.has("refers.there"):
+            raise Unclear("several", *told)
+        return goals
+    if told and _leads_somewhere_unknown(prompt):
+        raise Unclear("words", *_leads_somewhere_unknown(prompt))
+    return told
+
+
+def is_of_each(prompt: Prompt) -> bool:
+    """Asking "the weather for each" takes in the story's places and days too."""
+    is_open = any(c.asks and c.has("refers.each") and not c.has("spot") for c in prompt.clauses)
+    return is_open and any(word.has("spot") for word in prompt.told)
+
+
+def _refuse_afterthoughts(prompt: Prompt, last: Word) -> None:
+    """In "Sydney, hmm, it's Melbourne", the story may correct the question."""
+    for word in prompt.told:
+        is_story = prompt.beside(word, -1).has("leads.from", "leads.in") or word.value == last.value
+        if word.has("spot") and word.start > last.start and not is_story:
+            raise Unclear("several", last, word)
+
+
+def _clause_text(prompt: Prompt, word: Word) -> str:
+    return " ".join(each.text for each in prompt.clause_of(word).words)
+
+
+def _without_origins(prompt: Prompt, places: list[Word]) -> list[Word]:
+    if len(places) == 1 and not prompt.has("leads.to", "refers.home"):
+        return places
+    if prompt.has("refers.each", "refers.choice", "compares.two"):
+        return places
+    return [
+        place
+        for place in places
+        if not prompt.beside(place, -1).has("leads.from") and prompt.beside(place, 1).text != "人"
+    ]
+
+
+def _leads_somewhere_unknown(prompt: Prompt) -> list[Word]:
+    """In 我在北京，明天去某地, Chinese gives no sign of whether the last word is a place."""
+    if any(word.has("spot") and prompt.beside(word, -1).has("leads.to") for word in prompt.told):
+        return []
+    return [
+        word
+        for word in prompt.told
+        if word.is_chinese and not word.tags and prompt.beside(word, -1).has("leads.to")
+    ]
+
+
+def _groups(prompt: Prompt, words: list[Word]) -> set[int]:
+    return {prompt.clauses.index(prompt.clause_of(word)) for word in words}
+
+
+def journey(prompt: Prompt) -> tuple[Word, Word]:
+    """Where from and where to, for a tool that takes two places."""
+    places = prompt.having("spot")
+    if len(places) != 2:
+        raise Unclear("words", *(places or prompt.words))
+    first, last = (prompt.beside(place, -1) for place in places)
+    if last.has("leads.from") and not first.has("leads.from"):
+        return places[1], places[0]
+    if last.has("leads.to", "glue.link") and not first.has("leads.to"):
+        return places[0], places[1]
+    raise Unclear("several", *places)
+
+
+def refuse_unlinked(prompt: Prompt, places: list[Word]) -> None:
+    """In "Sofia lands in Helsinki", two names are not a list of places."""
+    for one, other in pairwise(places):
+        between = prompt.between(one, other)
+        links = ("glue.link", "break", "compares", "leads.to", "day", "refers.each")
+        # Truth or Consequences, New Mexico is one town.
+        could_be_one = one.has("name") and "," in other.value and len(between) == 1
+        if could_be_one or (between and not any(word.has(*links) for word in between)):
+            raise Unclear("several", one, other)
+
+
+def inherited_places(prompt: Prompt, before: Subject) -> list[str]:
+    if regions := [
+        word for word in prompt.words if word.has("place.region") and not word.has("spot")
+    ]:
+        raise Unclear("region", regions[0])
+    if prompt.has("refers.first"):
+        return before.earlier_places[:1]
+    if prompt.has("refers.home", "refers.other") or any(
+        word.has("spot", "name") for word in prompt.words
+    ):
+        return []
+    could_be_places = [word for word in prompt.words if word.is_chinese and not word.tags]
+    if could_be_places and (_leads_somewhere_unknown(prompt) or not prompt.has("refers.recall")):
+        return []
+    if any(not word.tags and prompt.beside(word, -1).has("leads") for word in prompt.words):
+        return []
+    if prompt.has("refers.here"):
+        return [before.home] if before.home else []
+    return before.places
