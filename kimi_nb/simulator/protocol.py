@@ -9,6 +9,7 @@ from .shapes import shape_fault
 
 _FIXED = {"temperature": 1, "top_p": 0.95, "n": 1, "presence_penalty": 0, "frequency_penalty": 0}
 _FIXED_WITHOUT_THINKING = _FIXED | {"temperature": 0.6}
+_LABELS = ("(Simulated)", "（模拟）")
 
 
 class Refused(Exception):
@@ -60,7 +61,9 @@ def _check_messages(messages: list[Json]) -> None:
                 f"have response messages: {', '.join(ids)}"
             )
     for index, message in enumerate(messages):
-        if message["role"] == "assistant" and message.get("reasoning_content") is None:
+        # An example that the user wrote never had any reasoning to lose.
+        is_ours = message.get("tool_calls") or text_of(message).startswith(_LABELS)
+        if message["role"] == "assistant" and is_ours and message.get("reasoning_content") is None:
             kind = "assistant tool call" if message.get("tool_calls") else "assistant"
             raise Refused(
                 f"thinking is enabled but reasoning_content is missing in {kind} message "

@@ -93,8 +93,8 @@ def _is_pleasantry(word: Word) -> bool:
 
 def _is_courteous(clause: Clause) -> bool:
     """早 is a greeting on its own, and not in 早不早."""
-    opens = any(word.has("talk") and len(word.text) > 1 for word in clause.words[:2])
-    return opens or (clause.has("talk") and all(map(_is_pleasantry, clause.words)))
+    is_sure = any(word.has("talk") and len(word.text) > 1 for word in clause.words)
+    return is_sure or (clause.has("talk") and all(map(_is_pleasantry, clause.words)))
 
 
 def _pleasantry(prompt: Prompt, tools: list[str], say: Speaker) -> str:

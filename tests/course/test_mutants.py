@@ -13,6 +13,11 @@ OPTIONAL_NOTE = "A parameter needs no description."
 UNUSED_HINT = "A tool's return annotation is neither sent nor enforced."
 
 EQUIVALENT = {
+    "question_about": {
+        "⟦2: f'Will it rain in {city} today?' -> f'{city} today?'¦⟧": (
+            "With only a weather tool, a place and a day are question enough."
+        )
+    },
     "chat": {"4: reply.to_dict() -> reply": SDK_OBJECT, "3: 0 -> -1": ONE_CHOICE},
     "air_tool": {
         "5: '⟦The air quality in one city. Use it for smog and masks.¦"
@@ -84,5 +89,6 @@ def test_only_equivalent_mutants_pass(name, language):
         change: lesson.verdict(code) for change, code in mutants(lesson.exercise.solution).items()
     }
     survivors = {change for change, verdict in verdicts.items() if verdict}
-    assert survivors == {build.in_language(change, language) for change in EQUIVALENT.get(name, {})}
+    listed = {build.in_language(change, language) for change in EQUIVALENT.get(name, {})}
+    assert survivors == listed - {""}
     assert len(verdicts) - len(survivors) >= 4

@@ -128,3 +128,11 @@ def test_it_is_paced_only_for_a_watcher(monkeypatch, default_kimi, watched, sett
     assert not sleeps
     kimi_nb.ask("Hello", on_event=lambda _: None)
     assert bool(sleeps) == paced
+
+
+def test_only_a_message_that_had_reasoning_must_bring_it_back():
+    example = {"role": "assistant", "content": "An example."}
+    assert create(messages=[USER, example, USER]).choices[0].finish_reason == "stop"
+    own = example | {"content": create().choices[0].message.content}
+    with pytest.raises(openai.BadRequestError, match="reasoning_content is missing"):
+        create(messages=[USER, own, USER])

@@ -205,6 +205,7 @@ How much rain will fall in Rome tomorrow? => How much rain
 Don't call any tool. Is it raining in Rome? => Don't call
 给妈妈发消息说我到了，再查下北京天气 => text
 Roll 2 dice => 2
+subtract(a={1}, b=2) => {1}
 Subtract 3 and 10 => 3
 What is on my shopping list? => shopping list
 Don't send "hi" to Lin => Don't

@@ -209,7 +209,7 @@ def _role(
 
 def _with_a_place(parameters: list[Parameter]) -> list[Parameter]:
     """Whatever a weather tool calls its only text, that is the place."""
-    names = [parameter for parameter in parameters if parameter.role == "name"]
+    names = [parameter for parameter in parameters if parameter.role in ("name", "recipient")]
     if len(names) != 1 or any(p.role in ("place", "places", "latitude") for p in parameters):
         return parameters
     place = replace(names[0], role="place")

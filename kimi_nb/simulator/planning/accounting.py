@@ -21,7 +21,7 @@ def unaccounted(
     for clause in prompt.clauses:
         has_cue = any(word.keys & each.keys for word in clause.words for each in chosen)
         has_cue = has_cue or any(word in used and not word.has("day") for word in clause.words)
-        has_cue = has_cue or any(map(is_weather_word, clause.words))
+        has_cue = has_cue or any(map(is_weather_word, clause.words)) or clause.has("thing.convert")
         for word in clause.words:
             if word in used:
                 continue
@@ -123,7 +123,9 @@ def _is_about_converting(prompt: Prompt, ability: Ability, word: Word) -> bool:
         return True
     if word.has("blocks"):
         return False
-    return is_aside or is_own or word.has("thing.convert", "weather", "unit.degree")
+    return (
+        is_aside or is_own or word.has("thing.convert", "thing.distance", "weather", "unit.degree")
+    )
 
 
 def wrong_direction(prompt: Prompt, abilities: list[Ability]) -> Unclear | None:

@@ -23,8 +23,7 @@ def _asks_weather_by_implication(prompt: Prompt, abilities: list[Ability]) -> bo
     has_more = prompt.has("in.degree", "in.celsius") or any(
         w.has("day") for w in prompt.asked or prompt.told
     )
-    is_bare = all(word.has("spot", "day", "break") for word in prompt.words)
-    return is_alone and prompt.has("spot") and has_more and not is_bare
+    return is_alone and prompt.has("spot") and has_more
 
 
 def called_for(prompt: Prompt, abilities: list[Ability], may_follow: bool) -> list[Ability]:

@@ -1,6 +1,7 @@
 """Understanding a prompt wholly, in the light of those before it, or not at all."""
 
 import ast
+import json
 import re
 from contextlib import suppress
 
@@ -112,7 +113,8 @@ def _written_call(text: str, abilities: list[Ability]) -> Call | None:
             return None
         names = [parameter.name for parameter in ability.parameters][: len(node.args)]
         given = [*zip(names, node.args, strict=True), *((k.arg, k.value) for k in node.keywords)]
-        return Call(ability.name, {str(name): ast.literal_eval(value) for name, value in given})
+        arguments = {str(name): ast.literal_eval(value) for name, value in given}
+        return Call(ability.name, json.loads(json.dumps(arguments)))  # A set, say, is no JSON.
     except (SyntaxError, ValueError, TypeError):
         raise Unclear("words", found[2]) from None
 

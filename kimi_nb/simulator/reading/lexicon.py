@@ -14,7 +14,18 @@ from ..open_meteo import cities
 Tags = frozenset[str]  # Each meaning as "table.name", and its table as "table".
 
 _FILES = ("grammar.toml", "topics.toml", "places.toml")
-_ENDINGS = (("s", ""), ("es", ""), ("ies", "y"), ("ed", ""), ("ed", "e"), ("ing", ""), ("ing", "e"))
+_ENDINGS = (
+    ("s", ""),
+    ("es", ""),
+    ("ies", "y"),
+    ("ed", ""),
+    ("ed", "e"),
+    ("ing", ""),
+    ("ing", "e"),
+    ("ting", ""),
+    ("ning", ""),
+    ("ping", ""),
+)
 _INFLECTED = {"weather", "unit", "action", "thing", "operator", "story", "time", "weekday", "glue"}
 # No other word is within a slip or two of these.
 _OFTEN_MISSPELT = (

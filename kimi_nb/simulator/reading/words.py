@@ -113,7 +113,7 @@ def _candidates(text: str, plain: str, atoms: list[tuple[int, int]]) -> Iterator
 
     if found := re.compile(_PATTERN).match(plain, start):
         tag = list(_PATTERNS)[(found.lastindex or 1) - 1]
-        whole = word(found.end(), tagged(tag))
+        whole = word(found.end(), tagged(tag, *(["thing.book"] if found[0][0] == "《" else [])))
         yield replace(whole, value=whole.text[1:-1] if tag == "quote" else whole.text)
         if tag in ("quote", "unsure"):
             return
