@@ -1,9 +1,12 @@
 """Running a student's answer against the simulator, and saying what is wrong with it."""
 
+import dis
 import linecache
+import sys
 from collections.abc import Callable
 from functools import partial
 from traceback import walk_tb
+from types import FrameType
 from typing import Any
 
 import openai
@@ -41,8 +44,21 @@ def check(name: str, answer: object, language: str | None = None) -> Verdict:
     Args:
         language: "en" or "zh". By default, the `language` setting.
     """
+    caller = sys._getframe(1)
+    verdict = _verdict(name, answer, language, namespace_of(answer) or caller.f_globals)
+    if _is_discarded(caller):  # Only a cell's last line shows its value.
+        print(verdict)
+    return verdict
+
+
+def _is_discarded(caller: FrameType) -> bool:
+    later = (each for each in dis.get_instructions(caller.f_code) if each.offset > caller.f_lasti)
+    return next(later).opname == "POP_TOP"
+
+
+def _verdict(name: str, answer: object, language: str | None, namespace: Json) -> Verdict:
     called = str(getattr(answer, "__name__", ""))
-    trial = Trial(called if called.isidentifier() else name, Watcher(namespace_of(answer)))
+    trial = Trial(called if called.isidentifier() else name, Watcher(namespace))
     with isolated(trial, language or default.settings.language):
         if name not in exercises:
             problem = tr("There is no exercise {name}.", name=name)

@@ -67,8 +67,8 @@ def _about_orphan(messages: list[Json], index: int) -> str:
         return tr("Two results have the tool_call_id {id}. Each call takes one.", id=show(given))
     if waiting := [each for each in asked if each not in answered]:
         return tr(
-            "A result's tool_call_id must be its call's id, call.id. "
-            "Yours is {got}, and the calls that wait are {waiting}.",
+            "A result has the tool_call_id {got}, but the assistant message before it waits for "
+            "{waiting}. They should be the same.",
             got=show(given),
             waiting=show(waiting),
         )

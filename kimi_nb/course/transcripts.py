@@ -13,6 +13,7 @@ from .showing import show
 def expect_messages(got: list[Json], wanted: list[Json], subject: str) -> None:
     """An answer may add a system prompt of its own. Of a result, only the place is judged here."""
     prompts = [text_of(message) for message in wanted if message["role"] == "system"]
+    every_role = [message["role"] for message in got]
     got = [m for m in got if m["role"] != "system" or text_of(m) in prompts]
     roles, right_roles = ([message["role"] for message in each] for each in (got, wanted))
     expect(
@@ -22,7 +23,7 @@ def expect_messages(got: list[Json], wanted: list[Json], subject: str) -> None:
             call=trial().call,
             subject=subject,
             wanted=show(right_roles),
-            got=show(roles),
+            got=show(every_role),
         ),
     )
     for number, (message, right) in enumerate(zip(got, wanted, strict=True), 1):

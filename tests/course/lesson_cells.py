@@ -73,4 +73,5 @@ class Lesson:
         self.namespace.clear()
         self.namespace.update(self._before)
         run(code, self.namespace)
-        return check(self.exercise.name, self.namespace[self.exercise.variable], self.language)
+        call = f"check({self.exercise.name!r}, {self.exercise.variable}, {self.language!r})"
+        return eval(call, self.namespace, {"check": check})

@@ -142,3 +142,12 @@ def test_nbval_fails_when_an_answer_or_a_call_changes(change):
     command = [sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env", "lesson.ipynb"]
     done = subprocess.run(command, capture_output=True, text=True)
     assert "Cell outputs differ" in done.stdout and "And Shanghai?" in done.stdout
+
+
+def test_a_verdict_is_shown_once_wherever_its_check_stands(kernel):
+    kernel.ok("from kimi_nb.course import check, check_zh")
+    kernel.ok("best = lambda ps: max(ps, key=lambda p: p.get('population', 0), default=None)")
+    for name, words in (("check", "Correct"), ("check_zh", "正确")):
+        call = f"{name}('best_place', best)"
+        for code, times in ((call, 1), (f"{call}\nFalse", 1), (f"assert {call}", 0)):
+            assert kernel.ok(code).text.count(words) == times

@@ -17,6 +17,7 @@ from ..isolation import trial
 from ..judging import has_fields, judge, near
 from ..mistakes import Mistake, expect
 from ..replies import MODEL
+from .describing import expect_own_description
 
 _KM_PER_MILE = 1.609
 
@@ -38,6 +39,9 @@ def to_miles(answer: Any) -> None:
     judge(answer, cases, lambda km: km / _KM_PER_MILE, slips, same)
     tool = _registered(answer)
     expect(tool.description, tr("Add a docstring: it becomes the tool's description."))
+    for other in trial().kimi.state.tools.values():
+        if other.name == "to_fahrenheit":
+            expect_own_description(tool.description, other.name, other.description)
     expect(
         _takes(tool, 42.195) and not _takes(tool, "far"),
         tr(
@@ -75,6 +79,8 @@ class _Stream:
         return f"Stream({', '.join(parts)})"
 
     def __iter__(self) -> Self:
+        if self._read == len(self.deltas):
+            raise Mistake(tr("A stream can be read only once. Join both fields in one loop."))
         return self
 
     def __next__(self) -> ChatCompletionChunk:
@@ -134,6 +140,5 @@ def collect(answer: Any) -> None:
         tr("Only the last piece was kept. Add each piece to those before it."): lambda given: (
             message(given, lambda pieces: "".join(pieces[-1:]))
         ),
-        tr("The reasoning was left out."): lambda given: message(given) | {"reasoning_content": ""},
     }
     judge(answer, cases, message, slips, has_fields)

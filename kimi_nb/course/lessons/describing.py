@@ -7,6 +7,7 @@ from ...catalogue import tr
 from ...simulator.scripts import script
 from ..answers import holds_blank
 from ..checking import exercise
+from ..isolation import trial
 from ..judging import blank, judge, plain, same_items
 from ..mistakes import Mistake, expect
 from ..replies import as_sdk, complete, reply, tool_call
@@ -30,11 +31,21 @@ def air_tool(answer: Any) -> None:
             got=show(description),
         ),
     )
+    if isinstance(weather := trial().watcher.namespace.get("weather_tool"), dict):
+        copied = weather.get("function", {}).get("description")
+        expect_own_description(description, "get_weather", copied)
     _expect_field(tool, (*_PARAMETERS, "type"), "object")
     _expect_field(tool, (*_PARAMETERS, "properties", "city", "type"), "string", ["string"])
     _expect_field(tool, (*_PARAMETERS, "required"), ["city"])
     script("Kimi accepts this tool.")
     complete("How is the air?", tools=[tool])
+
+
+def expect_own_description(description: str, other: str, theirs: object) -> None:
+    expect(
+        description != theirs,
+        tr("That is the description of {other}, so the model cannot tell them apart.", other=other),
+    )
 
 
 def _field(tool: Any, path: tuple[str, ...]) -> Any:

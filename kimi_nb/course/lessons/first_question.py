@@ -37,6 +37,10 @@ def question_about(answer: Any) -> None:
             tr("{call} should give a question, as a string, but gave {got}.", call=call, got=got),
         )
         expect(
+            "{city}" not in question,
+            tr("{got} still holds the braces. Put an f before the opening quote.", got=got),
+        )
+        expect(
             _mentions(question, names),
             tr("{call} gave {got}, which does not name that city.", call=call, got=got),
         )

@@ -31,9 +31,10 @@ def result_for(answer: Any) -> None:
 def run_limited(answer: Any) -> None:
     tool = LessonTool()
     _expect_loop(answer, tool, "Plan my trip.", _TRIP, 5)
-    _expect_loop(answer, tool, "你好！", [], 1)
+    _expect_loop(answer, tool, "Hello!", [], 1)
     for limit in (3, 2, 1, 0):
         _expect_loop(answer, tool, "Where is it dry?", [["Lhasa"], ["Paris"]], limit)
+    _expect_loop(answer, tool, "Plan my trip.", _TRIP, 3)
     _expect_loop(answer, tool, "Keep looking.", [["Cairo"]] * 6, 7)
 
 
@@ -41,7 +42,7 @@ def run_limited(answer: Any) -> None:
 def mend_the_loop(answer: Any) -> None:
     tool = LessonTool()
     _expect_loop(answer, tool, "Plan my trip.", _TRIP)
-    _expect_loop(answer, tool, "你好！", [])
+    _expect_loop(answer, tool, "Hello!", [])
     _expect_loop(answer, tool, "Where is it dry?", [["Lhasa"], ["Paris", "Lhasa"], ["Cairo"]])
 
 

@@ -79,7 +79,7 @@ def _expect_outage_reported(answer: Any, tool: LessonTool, city: str, situation:
         got = attempt(answer, city)
     except httpx2.HTTPError as error:
         fact = tr(
-            "{call} let {kind} out. That is an httpx2.HTTPError too.",
+            "{call} should have caught {kind}, which is an httpx2.HTTPError, but let it out.",
             call=trial().call,
             kind=type(error).__name__,
         )

@@ -54,6 +54,9 @@ def force(answer: Any) -> None:
     cases = [(tool["function"]["name"], tools) for tool in tools] + [("ping", declared("ping"))]
     named = tr("Kimi refuses a named function while it thinks. Use another tool_choice.")
     slips: Slips = {
+        tr('tool_choice takes no name, only "auto", "none" or "required".'): lambda name, tools: {
+            "tool_choice": name
+        },
         named: lambda name, tools: {
             "tool_choice": {"type": "function", "function": {"name": name}}
         },
