@@ -148,7 +148,7 @@ def card_html(
     second class, so that the page does not take it for one that lost its record.
     """
     say, is_json = labels.language(turn), bool(turn.response_format)
-    parts = [html.notice(reword(note)) for note in turn.notes]
+    parts = [html.notice(reword(note)) for note in labels.notes(turn, say)]
     parts.append(_attachments_html(turn, say))
     parts += [_round_html(r, say, is_json, running and r is turn.rounds[-1]) for r in turn.rounds]
     if draft:

@@ -68,6 +68,12 @@ def sources(turn: Turn, say: Speaker) -> list[str]:
     return found
 
 
+def notes(turn: Turn, say: Speaker) -> list[str]:
+    if not (turn.simulated and turn.rounds and turn.rounds[-1].message.get("placeholders")):
+        return turn.notes
+    return [*turn.notes, say("These values are placeholders: the simulator fills only the form.")]
+
+
 def count_of(turns: Sequence[Turn], say: Speaker) -> str:
     simulated = sum(turn.simulated for turn in turns)
     if not simulated:

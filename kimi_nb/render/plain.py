@@ -20,7 +20,7 @@ def closing_lines(turn: Turn, reword: labels.Reword) -> list[str]:
     say = labels.language(turn)
     attached = [f"{say('Attached')}: {label}" for label in turn.attached]
     footer = " · ".join([*labels.sources(turn, say), labels.footer(turn, say)])
-    return [*attached, *map(reword, turn.notes), f"[{footer}]"]
+    return [*attached, *map(reword, labels.notes(turn, say)), f"[{footer}]"]
 
 
 def card_text(turn: Turn, draft: Draft | None = None, reword: labels.Reword = str) -> str:

@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from ..catalogue import Speaker
 from ..core.messages import Json
+from ..core.text import CHINESE
 from .inventing import invented_arguments
 from .planning.abilities import ability_of
 from .planning.plans import Unclear, quoted
@@ -61,7 +62,9 @@ def _cause(unclear: Unclear, text: str, say: Speaker) -> str:
 
 
 def _unit(unit: str, say: Speaker) -> str:
-    chinese = [word for word, tags in entries().items() if f"unit.{unit}" in tags and word >= "一"]
+    chinese = [
+        word for word, tags in entries().items() if f"unit.{unit}" in tags and CHINESE.match(word)
+    ]
     return max(chinese, key=lambda word: word[-1] == "度") if say.language == "zh" else unit
 
 

@@ -4,12 +4,16 @@ import json
 import re
 from collections import Counter
 
-from ..catalogue import Speaker
+from ..catalogue import Speaker, later, tr
 from ..core.text import brief
 from .outcomes import Outcome
 from .planning.plans import Plan
 
 _LABELS = re.compile(r"(?i)place|city|location|name|country|day|date|source|sample|城市|地点|日期")
+_STOCK_FAILURES = (
+    later("The user denied this call, so it did not run."),
+    later("Error: the tool raised"),
+)
 _TEMPERATURES = {"temperature", "warm", "cold", "high", "low"}
 
 
@@ -19,7 +23,7 @@ def report(outcomes: list[Outcome], weather_tools: set[str], plan: Plan, say: Sp
     lines = []
     for outcome in outcomes:
         name = _signature(outcome) if calls[outcome.name] > 1 else outcome.name
-        if failure := brief(outcome.failure, 300):
+        if failure := brief(_in_own_words(outcome.failure), 300):
             lines.append(say("`{name}` gave me nothing to go on: {why}", name=name, why=failure))
         elif outcome in forecasts:
             lines.append(weather_line(outcome, "rain" in plan.aspects, say))
@@ -37,6 +41,13 @@ def report(outcomes: list[Outcome], weather_tools: set[str], plan: Plan, say: Sp
     if plan.passed_over:
         paragraphs.append(say("I passed over these words: {words}.", words=plan.passed_over))
     return "\n\n".join(paragraphs)
+
+
+def _in_own_words(failure: str) -> str:
+    """A result is English, for the model. Quoted to the user, it follows their language."""
+    for english in _STOCK_FAILURES:
+        failure = failure.replace(english, tr(english))
+    return failure
 
 
 def _signature(outcome: Outcome) -> str:
@@ -74,9 +85,10 @@ def _details(outcome: Outcome, say: Speaker) -> str:
     if outcome.chance in facts and outcome.percent is not None:
         del facts[outcome.chance]
         parts.append(say("{percent:g}% chance of rain", percent=outcome.percent))
+    note = [str(facts.pop("note"))] if "note" in facts else []
     parts += [f"{key.replace('_', ' ')} {value}" for key, value in facts.items()]
     comma = "，" if say.language == "zh" else ", "
-    return brief(comma.join(parts) or outcome.result, 400).rstrip(".。")
+    return brief(comma.join(parts + note) or outcome.result, 400).rstrip(".。")
 
 
 def _comparisons(forecasts: list[Outcome], plan: Plan, say: Speaker) -> list[str]:

@@ -134,7 +134,8 @@ def _unscripted(request: Json) -> Json:
         "(Simulated) The reply must be JSON. I am a simulator, so its values are placeholders: "
         "they have the right form, and do not answer the question."
     )
-    return message | {"content": to_json(value).decode(), "reasoning_content": reasoning}
+    content = to_json(value).decode()
+    return message | {"content": content, "reasoning_content": reasoning, "placeholders": True}
 
 
 def _prefix(request: Json) -> str:

@@ -73,6 +73,7 @@ def small_talk(text: str, tools: list[str], say: Speaker) -> str:
         return say("Nice to meet you, {name}!", name=name)
     is_chat = is_chat and not (prompt.has("asks") and prompt.has(*DETAILS))
     is_chat = is_chat and any(map(_is_courteous, prompt.clauses))
+    is_chat = is_chat and not any(w.has("name") and not w.reads("kimi") for w in prompt.asked)
     if is_chat and (answer := _pleasantry(prompt, tools, say)):
         return answer
     if (
@@ -120,6 +121,7 @@ def _name_in(prompts: list[str]) -> str:
     sure = [
         name
         for name in names
+        if not re.search("了$|外卖|^[车他她你]", name)
         if not all(word.has(*never, "glue", "story") for word in read(name)) or name[0] in _SURNAMES
     ]
     return sure[-1] if sure else ""

@@ -81,7 +81,8 @@ def get_weather(city: str, day: Literal["today", "tomorrow"] = "tomorrow") -> Js
         day: In the city's own time zone.
     """
     if day not in _DAYS:
-        return {"error": "day must be 'today' or 'tomorrow'."}
+        say = Speaker("zh" if places.is_chinese(f"{city}{day}") else "en")
+        return {"error": say("day must be 'today' or 'tomorrow'.")}
     language = "zh" if places.is_chinese(city) else "en"
     try:
         found = places.find(city, partial(_search, language=language))

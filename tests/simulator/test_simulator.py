@@ -1,5 +1,6 @@
 import openai
 import pytest
+from pydantic import create_model
 
 import kimi_nb
 from kimi_nb.service import wire
@@ -136,3 +137,11 @@ def test_only_a_message_that_had_reasoning_must_bring_it_back():
     own = example | {"content": create().choices[0].message.content}
     with pytest.raises(openai.BadRequestError, match="reasoning_content is missing"):
         create(messages=[USER, own, USER])
+
+
+def test_a_card_says_that_placeholders_answer_nothing():
+    schema = create_model("Day", wet=(bool, ...))
+    turn = kimi_nb.ask("Hello", schema=schema)
+    assert "values are placeholders: the" in turn._repr_html_() and "only the form" in repr(turn)
+    script('{"wet": true}')
+    assert "placeholders" not in repr(kimi_nb.ask("Hello", schema=schema))

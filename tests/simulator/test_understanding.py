@@ -148,6 +148,10 @@ Send "it will not rain in Rome" to Lin => Lin it will not rain in Rome
 Tell Lin that I am late => Lin I am late
 给张三丰发消息：明天北京下雨 => 张三丰 明天北京下雨
 subtract(b=1, a=5) => 1 5
+明天北京市要带伞吗 => 北京市 tomorrow
+我的美国朋友想知道明天北京的最高气温是多少华氏度 => 北京 tomorrow; 25
+Tomorrow's high in Beijing, in Fahrenheit? >> And the low? => 18
+Tell Bob "hi" => Bob hi
 """)
 
 # Each with the part that the answer must name.
@@ -205,6 +209,20 @@ How much rain will fall in Rome tomorrow? => How much rain
 Don't call any tool. Is it raining in Rome? => Don't call
 给妈妈发消息说我到了，再查下北京天气 => text
 Roll 2 dice => 2
+掷两次骰子 => 两
+掷3个骰子 => 3
+10里是多少英里 => 10
+我每天跑5公里，一周是多少英里 => 一周
+如果明天上海下雨，就给小红发消息“带伞” => 如果
+要是明天上海下雨，给妈妈发消息说记得带伞 => 要是
+明天上海下雨就给小红发消息“带伞” => 就
+你刚才给小红发消息“带伞”了吗 => 刚才
+怎么给小红发消息“带伞”？ => 怎么
+How would I send "hi" to Lin? => How
+Should I send "hi" to Lin? => Should
+When it rains, send "stay in" to Lin => When
+My name is Sydney >> Do I need an umbrella tomorrow? => city
+I left London. Will it rain tomorrow? => city
 subtract(a={1}, b=2) => {1}
 Subtract 3 and 10 => 3
 What is on my shopping list? => shopping list
@@ -294,7 +312,7 @@ def test_a_temperature_of_no_stated_unit_is_not_called_celsius():
     ("prompts", "words"),
     table("""
 Which is warmer tomorrow, Beijing or Cairo? => **Cairo tomorrow** is warmer
-北京和开罗明天哪个更冷 => **北京市明天**更凉快
+北京和开罗明天哪个更冷 => **北京市明天**的气温更低
 Is it colder tomorrow than today in Beijing? => **Beijing tomorrow** is cooler
 Where is it less likely to rain tomorrow, Beijing or Shanghai? => Least: **Shanghai tomorrow**
 Weather in Beijing? >> And Cairo? >> Which is hotter? => **Cairo tomorrow** is warmer

@@ -45,6 +45,13 @@ class Ability:
         return [parameter for parameter in self.parameters if parameter.role in roles]
 
     @property
+    def acts(self) -> bool:
+        """It changes something, and does not only look it up."""
+        doing = ("action", "thing.timer", "thing.alarm", "thing.remind", "thing.light")
+        verbs = [word for word in self.title if not word.has("operator")]
+        return bool(self.taking("recipient")) or any(word.has(*doing) for word in verbs[:1])
+
+    @property
     def source(self) -> str:
         return self.taking("number")[0].unit if self.target else ""
 
@@ -77,6 +84,7 @@ def _ability(text: bytes) -> Ability:
         [target] = set(units) - {source}
     options = [word for each in parameters for o in each.options for word in words_of_name(str(o))]
     cues = _keys([*name, *description, *options]) | {f"in.{p.unit}" for p in parameters if p.unit}
+    cues |= {f"#{word.text}" for word in name if word.has("number")}  # As in read_sensor_5.
     if any("currency" in each.name for each in parameters):
         cues |= {f"{table}.{code}" for code in _CURRENCIES for table in ("in", "unit")}
     return Ability(
@@ -187,7 +195,7 @@ def _role(
         numeric = _type(schema.get("items", {})) in ("number", "integer")
         return "numbers" if numeric else "places" if named("parameter.place") else "other"
     if kind != "string":
-        return "other"
+        return "switch" if kind == "boolean" and name in ("on", "is_on", "state") else "other"
     if named("parameter.place") or opens_with("parameter.place"):
         return "place"
     if named("parameter.weekday") or any(w.has("parameter.weekday", "weekday") for w in described):

@@ -25,13 +25,25 @@ def unaccounted(
         for word in clause.words:
             if word in used:
                 continue
-            if clause.asks:
+            if _casts_doubt(prompt, word, chosen):
+                is_fine = False
+            elif clause.asks:
                 is_fine = _is_explained(prompt, word, chosen, has_cue, is_follow_up)
             else:
                 is_fine = not _matters_in_a_story(prompt, word, chosen, used)
             if not is_fine:
                 left.append(word)
     return left
+
+
+def _casts_doubt(prompt: Prompt, word: Word, chosen: list[Ability]) -> bool:
+    """A condition, or a question about an act, is no order to act."""
+    if not any(ability.acts for ability in chosen):
+        return False
+    if is_weather_word(word) and not word.has("glue") and not weather_tools(chosen):
+        return True
+    is_condition = word.reads("就 才 when once") and prompt.has("weather")
+    return is_condition or word.has("opens.condition", "blocks.doubt")
 
 
 def _matters_in_a_story(prompt: Prompt, word: Word, chosen: list[Ability], used: set[Word]) -> bool:
@@ -66,6 +78,10 @@ def _is_explained(
     is_converting = any(each.target for each in chosen) and not weather_tools(chosen)
     if word.has("blocks.number") and is_converting:
         return False
+    if word.has("blocks.question") and prompt.beside(word, 1).has("number"):  # What is a 20% tip?
+        return word.reads("what_is_a what's_a what_is_an")
+    if word.has("place.region") and prompt.beside(word, 1).has("story.person"):
+        return True
     if word.has(*DETAILS, "blocks.question") and not word.has("day.now"):
         return False
     return word.has(*_HARMLESS, "day.now") or (has_cue and word.has("story", "negates"))
@@ -90,7 +106,7 @@ def _explains(prompt: Prompt, ability: Ability, word: Word) -> bool:
             return True
         return not word.has("number", "spot") and bool(word.keys & ability.cues)
     if word.has("number", "spot"):
-        return False
+        return f"#{word.text}" in ability.cues
     if word.has("thing.convert") and ability.taking("number"):
         return True
     return bool(word.keys & ability.keys) or f"in.{word.sense('unit')}" in ability.keys
@@ -116,12 +132,21 @@ def _is_about_converting(prompt: Prompt, ability: Ability, word: Word) -> bool:
     is_aside = is_measured and word.has("spot", "place", "day", "weekday", "time.part", "time.past")
     is_own = bool(word.keys & ability.keys) and not word.has("number")
     # With a measure and the unit that is wanted, what was measured changes nothing either.
+    # In "5 km a day. How many miles a week?", the time is a factor.
+    if word.has("time.other") and not prompt.clause_of(word).has("number"):
+        return False
     is_settled = is_measured and prompt.has(f"unit.{ability.target}")
     if is_settled and not word.has(
-        "number", "operator", "blocks", "asks.order", "action", "compares.two"
+        "number",
+        "operator",
+        "blocks.number",
+        "blocks.question",
+        "asks.order",
+        "action",
+        "compares.two",
     ):
         return True
-    if word.has("blocks"):
+    if word.has("blocks.number", "blocks.question"):
         return False
     return (
         is_aside or is_own or word.has("thing.convert", "thing.distance", "weather", "unit.degree")

@@ -8,6 +8,7 @@ from .abilities import Ability, Parameter
 from .plans import Unclear
 
 _TEMPERATURES = ("celsius", "fahrenheit")
+_AFTER_A_BARE_NUMBER = "是 的 呢 吧 等于 有 为 是不是 合 折合 到 吗 啊 呀 怎么样 相当于 对应"
 _COUNTS = ("n", "count", "num", "number", "times", "quantity", "qty")
 
 
@@ -42,8 +43,12 @@ def _is_marked_for(prompt: Prompt, number: Word, parameter: Parameter, ability: 
         return unit == parameter.unit or (unit == "degree" and parameter.unit in _TEMPERATURES)
     if unit == "percent":
         return parameter.has("thing.tip", "thing.discount", "thing.exchange")
-    if unit:
+    if unit and f"unit.{unit}" not in ability.keys:
         return False
+    if parameter.name in ("count", "quantity") and _counts(
+        ability, parameter, prompt.beside(number, 1)
+    ):
+        return not unit
     labels = [prompt.beside(number, -1), prompt.beside(number, 1)]
     if labels[0].has("glue") or labels[0].text in ":：":
         labels[0] = prompt.beside(number, -2)
@@ -62,11 +67,29 @@ def _is_bare(prompt: Prompt, number: Word, ability: Ability) -> bool:
         return takes_unit and bool(is_own)
     if prompt.beside(number, -1).reads("am i'm im 我"):  # An age, perhaps.
         return False
-    if after.has("glue", "break", "operator", "talk", "unit", "thing.convert", "refers"):
+    if _names_another_value(prompt, parameters):
+        return False
+    if after.text == "个":
+        after = prompt.beside(after, 1)
+    # In Chinese, a small word after a number may be its unit or its count, as 里 and 次 are.
+    is_neutral = after.reads(_AFTER_A_BARE_NUMBER) if after.is_chinese else after.has("glue")
+    if is_neutral or after.has("break", "glue.link", "operator", "talk", "unit", "thing.convert"):
         return True
-    is_count = any(len(each.name) == 1 or each.name.split("_")[0] in _COUNTS for each in parameters)
-    counts_things = not after.tags and bool(ability.taking("text", "name"))  # Add 6 bananas.
-    return is_count and (counts_things or bool(after.keys & ability.keys))
+    return any(_counts(ability, each, after) for each in parameters)
+
+
+def _names_another_value(prompt: Prompt, parameters: list[Parameter]) -> bool:
+    """In "What is the radius, if the area is 12?", the 12 is not the radius."""
+    named = frozenset().union(*(word.keys for each in parameters for word in each.words))
+    labels = [word for word in prompt.asked if word.keys & named and not word.has("unit", "glue")]
+    return len(parameters) == 1 and bool(labels)
+
+
+def _counts(ability: Ability, parameter: Parameter, noun: Word) -> bool:
+    """As in "roll 2 dice" and "add 6 bananas", for a parameter that is a count."""
+    is_count = len(parameter.name) == 1 or parameter.name.split("_")[0] in _COUNTS
+    is_object = not noun.tags and bool(ability.taking("text", "name"))
+    return is_count and (is_object or bool(noun.keys & ability.keys))
 
 
 def _by_elimination(

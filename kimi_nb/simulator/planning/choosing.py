@@ -9,7 +9,7 @@ _WEAK_ACTIONS = ("action.send",)  # A recipient says as much.
 
 
 def keys_of(word: Word) -> frozenset[str]:
-    return word.keys | word.tags
+    return word.keys | word.tags | {f"#{word.text}"}
 
 
 def is_weather_word(word: Word) -> bool:

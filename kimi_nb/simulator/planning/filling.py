@@ -84,7 +84,9 @@ class Filler:
 
     def _texts(self, ability: Ability) -> dict[str, list[object]]:
         values: dict[str, list[object]] = {}
-        parameters = ability.taking("option", "measure", "recipient", "expression", "text", "name")
+        parameters = ability.taking(
+            "option", "measure", "recipient", "expression", "switch", "text", "name"
+        )
         for parameter in sorted(parameters, key=_sureness):
             if found := texts.values_for(self.prompt, ability, parameter, self.used):
                 self.used.update(word for _, words in found for word in words)

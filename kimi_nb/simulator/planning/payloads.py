@@ -1,6 +1,7 @@
 """The part of a prompt that is to be passed on as it is, such as a message and its recipient."""
 
 import re
+from dataclasses import replace
 
 from ..reading.words import Word, at, read, tagged
 from .abilities import Ability
@@ -10,6 +11,7 @@ _BEFORE_A_MESSAGE = re.compile(
     rf"{_COLON}|,? (?:saying|that says|to say|and say|and tell (?:him|her|them)|know|that)\b"
     r"(?: that\b)?[:,]? | (?=(?:I|we|it's|the \w+ (?:is|are|has|was))\b)"
     r"|(?:就说|说一声|说一下|说声|说|告诉[他她]们?|内容是|内容就是|内容写|内容)[，,：: ]*"
+    r"""| (?=["“])"""
     r"|(?<=[^\x00-\x7f])(?=我)",
     re.IGNORECASE,
 )
@@ -41,7 +43,18 @@ def fixed_words(text: str, abilities: list[Ability]) -> tuple[Word, ...]:
     if takers and (task := _rest(text, _BEFORE_A_TASK, takers)):
         return (task,)
     recipients = _recipients(re.split('["“「]', text)[0]) if sends else ()
-    return recipients or _chinese_options(text, abilities)
+    return recipients or _chinese_options(text, abilities) or _own_verb(text, abilities)
+
+
+def _own_verb(text: str, abilities: list[Ability]) -> tuple[Word, ...]:
+    """In "Water Fern", the first capital belongs to the tool's name, and not to the plant's."""
+    first = at(read(text), 0)
+    is_own = any(first.keys & word.keys for each in abilities for word in each.title)
+    return (
+        (replace(first, tags=tagged("asks.any")),)
+        if is_own and not first.tags and not first.is_chinese
+        else ()
+    )
 
 
 def _chinese_options(text: str, abilities: list[Ability]) -> tuple[Word, ...]:

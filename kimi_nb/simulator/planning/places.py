@@ -50,6 +50,7 @@ def _clause_text(prompt: Prompt, word: Word) -> str:
 
 
 def _without_origins(prompt: Prompt, places: list[Word]) -> list[Word]:
+    places = [place for place in places if not prompt.beside(place, -1).has("leads.left")]
     if len(places) == 1 and not prompt.has("leads.to", "refers.home"):
         return places
     if prompt.has("refers.each", "refers.choice", "compares.two"):
@@ -101,9 +102,7 @@ def refuse_unlinked(prompt: Prompt, places: list[Word]) -> None:
 
 
 def inherited_places(prompt: Prompt, before: Subject) -> list[str]:
-    if regions := [
-        word for word in prompt.words if word.has("place.region") and not word.has("spot")
-    ]:
+    if regions := [word for word in prompt.words if _is_a_region(prompt, word)]:
         raise Unclear("region", regions[0])
     if prompt.has("refers.first"):
         return before.earlier_places[:1]
@@ -119,3 +118,8 @@ def inherited_places(prompt: Prompt, before: Subject) -> list[str]:
     if prompt.has("refers.here"):
         return [before.home] if before.home else []
     return before.places
+
+
+def _is_a_region(prompt: Prompt, word: Word) -> bool:
+    is_an_adjective = prompt.beside(word, 1).has("story.person")
+    return word.has("place.region") and not word.has("spot") and not is_an_adjective

@@ -25,6 +25,10 @@ def values_for(prompt: Prompt, ability: Ability, parameter: Parameter, used: set
                 found = _options(prompt, parameter, free)
             case "measure":
                 found = _measures(prompt, ability, parameter, words)
+            case "switch":
+                found = [
+                    (w.has("option.on"), [w]) for w in free if w.has("option.on", "option.off")
+                ]
             case "recipient":
                 found = _recipients(prompt, free)
             case "expression":
@@ -62,6 +66,8 @@ def _is_on_its_side(prompt: Prompt, parameter: Parameter, word: Word) -> bool:
     is_source = word.has("in") or prompt.beside(word, -1).has("leads.from")
     if parameter.has("parameter.source"):
         return is_source
+    if prompt.beside(word, -1).has("leads.from"):
+        return False
     return not is_source or not parameter.has("parameter.target")
 
 

@@ -92,7 +92,7 @@ def _certain_calls(
     left = unaccounted(prompt, chosen, filler.used, filler.is_follow_up)
     if left and (trouble or filler.is_follow_up or not can_pass_over(prompt, chosen, left)):
         after.tools = []
-        raise wrong_direction(prompt, abilities) or Unclear("words", *left)
+        raise wrong_direction(prompt, abilities) or Unclear("words", *left, tool=chosen[0].name)
     if trouble:
         after.is_waiting = trouble.reason == "missing"
         raise wrong_direction(prompt, abilities) or trouble
@@ -161,6 +161,12 @@ def _with_forecast(
 ) -> list[Ability]:
     """Both "Cairo, in Fahrenheit" and "Send that to Lin" build on a forecast."""
     weather = choosing.weather_tools(abilities)
+    if choosing.weather_tools(chosen) and prompt.has("refers.same"):  # "And the low?"
+        was_chained = any(each.name in before.tools for each in weather)
+        kept = [
+            each for each in abilities if each.source == "celsius" and each.name in before.tools
+        ]
+        return list(dict.fromkeys([*chosen, *(kept if was_chained else [])]))
     if not weather or choosing.weather_tools(chosen):
         return chosen
     earlier = [ability for ability in weather if ability.name in before.tools]

@@ -14,18 +14,11 @@ from ..open_meteo import cities
 Tags = frozenset[str]  # Each meaning as "table.name", and its table as "table".
 
 _FILES = ("grammar.toml", "topics.toml", "places.toml")
-_ENDINGS = (
-    ("s", ""),
-    ("es", ""),
-    ("ies", "y"),
-    ("ed", ""),
-    ("ed", "e"),
-    ("ing", ""),
-    ("ing", "e"),
-    ("ting", ""),
-    ("ning", ""),
-    ("ping", ""),
-)
+# Each ending, with what it replaced or doubled.
+_ENDINGS = [
+    *((ending, "") for ending in ("s", "es", "ed", "ing", "ting", "ning", "ping")),
+    *(("ies", "y"), ("ed", "e"), ("ing", "e")),
+]
 _INFLECTED = {"weather", "unit", "action", "thing", "operator", "story", "time", "weekday", "glue"}
 # No other word is within a slip or two of these.
 _OFTEN_MISSPELT = (
@@ -76,6 +69,8 @@ def _of_sample_data() -> Iterator[tuple[str, str, str]]:
     for city in cities():
         for name in (city["name"], re.sub("(?<=..)市$", "", city["name_zh"])):
             yield folded(name), "place", "city"
+        if city["country_code"] == "CN":
+            yield city["name_zh"].removesuffix("市") + "市", "place", "city"
         for column in ("admin1", "admin1_zh", "country", "country_zh"):
             if name := re.sub("(?<=..)[省市州都]$", "", city[column]):
                 yield folded(name), "place", "region"

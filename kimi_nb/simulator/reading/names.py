@@ -27,7 +27,7 @@ def with_names(text: str, words: Sequence[Word]) -> list[Word]:
     named = [
         place
         for index, word in enumerate(named)
-        for place in _as_known_places(word, at(named, index - 1))
+        for place in _as_known_places(word, _is_a_person(named, index))
     ]
     return _with_regions(text, _with_unlisted_places(named))
 
@@ -43,11 +43,16 @@ def title_at(text: str, words: Sequence[Word], index: int) -> Word:
     return joined(text, words[index], words[last], "name")
 
 
-def _as_known_places(word: Word, before: Word) -> list[Word]:
+def _is_a_person(words: list[Word], index: int) -> bool:
+    """As in "my manager Sofia" and "my name is Sydney"."""
+    follows_person = at(words, index - 1).has("story.person") and not words[index].is_chinese
+    return follows_person or _is_introduced(words, index)
+
+
+def _as_known_places(word: Word, is_person: bool) -> list[Word]:
     if not word.has("place.city", "place.district", "alias"):
         return [word]
-    is_person = before.has("story.person") or before.reads("i'm im am")
-    if is_person and not word.is_chinese:  # My manager Sofia.
+    if is_person:
         return [replace(word, tags=frozenset({"name"}), value=word.text)]
     value = word.sense("alias") or re.sub("['’]s$", "", word.text)
     names = value.split() if word.is_chinese else [value]  # 北上广 is three.
@@ -161,7 +166,7 @@ def _with_unlisted_places(words: list[Word]) -> list[Word]:
 
 def _is_introduced(words: list[Word], index: int) -> bool:
     before = " ".join(word.text.lower() for word in words[max(index - 2, 0) : index])
-    return bool(re.search(r"(?:\b(?:i'?m|am|me|name is|name's|this is|myself)|我 [叫是])$", before))
+    return bool(re.search(r"(?:\b(?:i'?m|i am|call me|name is|name's|myself)|我 叫)$", before))
 
 
 def _has_a_place(words: list[Word]) -> bool:

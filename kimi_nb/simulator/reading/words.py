@@ -134,9 +134,10 @@ def _candidates(text: str, plain: str, atoms: list[tuple[int, int]]) -> Iterator
 
 def _with_keys(word: Word, plain: str) -> Word:
     keys = {tag for tag in word.tags if tag.startswith(_TOPICS)}
+    is_phrase = bool(keys) and " " in word.text  # A square root is no square.
     if word.is_chinese and not word.tags:  # A lone character means little: take its pairs.
         keys |= set(keywords(plain[max(word.start - 1, 0) : word.end + 1])) - {word.text}
-    elif not word.has("glue", "break", "quote", "number"):
+    elif not (is_phrase or word.has("glue", "break", "quote", "number")):
         keys |= set(keywords(word.text.replace("ying", "y")))
     if word.text in ("?", "？"):
         return replace(word, tags=tagged("break", "asks.any"))

@@ -1,0 +1,103 @@
+"""Tools that students write, each offered alone."""
+
+import json
+
+import pytest
+
+import kimi_nb
+
+
+def circle_area(radius: float):
+    """Area of a circle."""
+
+
+def get_age(birth_year: int):
+    """Work out age from birth year."""
+
+
+def translate(text: str, language: str):
+    """Translate text into a language."""
+
+
+def square_root(x: float):
+    """Square root of a number."""
+
+
+def square(x: float):
+    """Square a number."""
+
+
+def greet(name: str):
+    """Greet someone by name."""
+
+
+def praise(name: str):
+    """Praise someone."""
+
+
+def calculate_tip(bill: float, percent: float):
+    """Work out a tip."""
+
+
+def roll_dice(sides: int = 6, count: int = 1):
+    """Roll some dice."""
+
+
+def set_light(room: str, on: bool):
+    """Turn a light on or off."""
+
+
+def add(a: float, b: float):
+    """计算两个数的和"""
+
+
+def bmi(height: float, weight: float):
+    """根据身高（米）和体重（公斤）计算BMI"""
+
+
+def arguments(prompt, *tools):
+    kimi_nb.offline()
+    turn = kimi_nb.Conversation(tools=list(tools)).ask(prompt)
+    assert turn.calls or "could not follow" in turn.answer
+    return [json.loads(call.arguments) for call in turn.calls]
+
+
+@pytest.mark.parametrize(
+    ("tool", "prompt", "meant"),
+    [
+        (circle_area, "What is the area of a circle with radius 3?", {"radius": 3}),
+        (circle_area, "What is the radius of a circle with area 12?", None),
+        (get_age, "I was born in 1990. What is my age?", {"birth_year": 1990}),
+        (get_age, "My age is 30. What is my birth year?", None),
+        (translate, 'Translate "hi" into French', {"text": "hi", "language": "French"}),
+        (translate, 'Translate "bonjour" from French', None),
+        (square_root, "What is the square root of 9?", {"x": 9}),
+        (square_root, "What is 9 squared?", None),
+        (square_root, "What is the square of 9?", None),
+        (square, "What is 9 squared?", {"x": 9}),
+        (square, "What is the square root of 9?", None),
+        (greet, "Say hello to Alice", {"name": "Alice"}),
+        (praise, "Praise Alice", {"name": "Alice"}),
+        (praise, "Say hello to Alice", None),
+        (calculate_tip, "What is a 20% tip on $50?", {"bill": 50, "percent": 20}),
+        (roll_dice, "Roll 2 dice", {"count": 2}),
+        (set_light, 'Turn off the light in "kitchen"', {"room": "kitchen", "on": False}),
+        (set_light, "Turn on the light in the kitchen", {"room": "kitchen", "on": True}),
+        (add, "计算3和5的和", {"a": 3, "b": 5}),
+        (bmi, "我身高1.75米，体重70公斤，BMI是多少", {"height": 1.75, "weight": 70}),
+    ],
+)
+def test_a_tool_is_called_only_as_it_was_meant(tool, prompt, meant):
+    assert arguments(prompt, tool) == ([meant] if meant else [])
+
+
+def test_a_number_in_its_name_picks_a_tool():
+    def sensor(city: str):
+        """Read a sensor."""
+
+    kimi_nb.offline()
+    for number in range(50):
+        kimi_nb.tool(sensor, name=f"read_sensor_{number}")
+    assert [call.name for call in kimi_nb.ask("Read sensor 42 in Paris").calls] == [
+        "read_sensor_42"
+    ]
