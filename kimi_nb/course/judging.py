@@ -13,7 +13,7 @@ from typing import Any
 from openai import BaseModel
 
 from ..catalogue import tr
-from ..core.text import brief
+from ..core.text import brief, sentences
 from .answers import has_no_return, holds_blank
 from .isolation import trial
 from .mistakes import Mistake, Undecided, expect
@@ -48,10 +48,6 @@ def differs(wanted: object, got: object) -> str:
         wanted=show(wanted),
         got=show(got),
     )
-
-
-def sentences(*parts: str) -> str:
-    return " ".join(filter(None, parts)).replace("。 ", "。")
 
 
 def attempt(answer: Any, *arguments: object) -> Any:

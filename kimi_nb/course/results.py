@@ -9,10 +9,11 @@ from typing import Any
 
 from ..catalogue import tr
 from ..core.messages import Json, text_of
+from ..core.text import sentences
 from ..weather import get_weather
 from .history import inspect_history
 from .isolation import trial
-from .judging import has_fields, sentences
+from .judging import has_fields
 from .mistakes import Mistake, expect
 from .replies import tool_call
 from .showing import show

@@ -4,8 +4,8 @@ from typing import Any
 
 from ..catalogue import tr
 from ..core.messages import Json, text_of
+from ..core.text import sentences
 from .isolation import trial
-from .judging import sentences
 from .mistakes import Mistake, expect
 from .showing import show
 

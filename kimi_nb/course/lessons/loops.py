@@ -5,10 +5,11 @@ from typing import Any
 
 from ...catalogue import tr
 from ...core.messages import Json
+from ...core.text import sentences
 from ...simulator.scripts import script
 from ..checking import MAX_REQUESTS, exercise
 from ..isolation import trial
-from ..judging import OneOf, attempt, differs, judge, plain, same_items, sentences
+from ..judging import OneOf, attempt, differs, judge, plain, same_items
 from ..mistakes import expect
 from ..replies import as_sdk, reply
 from ..results import LessonTool

@@ -8,10 +8,11 @@ import httpx2
 
 from ...catalogue import tr
 from ...core.messages import Json
+from ...core.text import sentences
 from ...weather import FORECAST_URL
 from ..checking import exercise
 from ..isolation import trial
-from ..judging import OneOf, attempt, differs, expect_error, has_fields, judge, sentences
+from ..judging import OneOf, attempt, differs, expect_error, has_fields, judge
 from ..mistakes import Mistake
 from ..results import LessonTool
 

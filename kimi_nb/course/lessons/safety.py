@@ -8,10 +8,11 @@ from pydantic import BaseModel, ValidationError
 
 from ...catalogue import tr
 from ...core.messages import Json
+from ...core.text import sentences
 from ...weather import get_weather
 from ..checking import exercise
 from ..isolation import trial
-from ..judging import attempt, differs, expect_error, has_fields, judge, sentences
+from ..judging import attempt, differs, expect_error, has_fields, judge
 from ..mistakes import Mistake, expect
 from ..results import LessonTool
 
