@@ -15,7 +15,12 @@ _FAILURE = re.compile(r"(?i)\W*(?:error|not run|interrupted|the user denied|deni
 _RAIN = r"(?i)rain|precip|shower|drizzle|thunderstorm|雨|降水"
 _NO_RAIN = r"(?i)\b(?:no|not|without) (?:going to )?rain\w*|[无没]有?雨|不会?下雨"
 _DRY = r"(?i)sunny|clear|cloudy|overcast|\bdry|晴|多云|阴"
-_HEDGED = r"(?i)\b(?:no|not|un\w+|may|might|chance|possibl\w+|low|if)\b|n't|[不无没未]|可能|概率"
+_HEDGED = (
+    r"(?i)\b(?:no|not|un\w+|may|might|chance|possibl\w+|low|if|yesterday)\b|n't"
+    r"|[不无没未昨]|可能|概率"
+)
+# A fact of another day, or the opposite of what its other words say.
+_QUALIFIED = r"(?i)(?:^|_)(?:no|not|free|dry|last|yesterday|today|tomorrow)(?:_|$)|[不无昨今明]"
 _SKY = r"(?i)cond|weather|sky|desc|summary|forecast|status|sun|cloud|snow|天气"
 _TEMPERATURE = r"(?i)temp|气温|温度|(?:^|_)(?:high|low|max|min)(?:_[cf]|_?celsius)?$|最[高低]$"
 _CELSIUS = r"(?i)_c$|celsius|摄氏|℃|°c"
@@ -45,7 +50,8 @@ class Outcome:
     def _numbers(self, *patterns: str) -> list[str]:
         """The keys that fit every pattern."""
         numeric = [key for key, value in self.facts.items() if type(value) in (int, float)]
-        return [key for key in numeric if all(re.search(each, key) for each in patterns)]
+        plain = [key for key in numeric if not re.search(_QUALIFIED, key)]
+        return [key for key in plain if all(re.search(each, key) for each in patterns)]
 
     def _only(self, *patterns: str) -> str:
         keys = self._numbers(*patterns)
@@ -80,12 +86,15 @@ class Outcome:
             if re.search("percent|pct", self.chance) or value > 1 or value == 0:
                 return float(value)
             return float(value * 100) if 0 < value < 1 else None
-        texts = [f"{key} {value}" for key, value in self.facts.items()] or [self.result]
+        facts = [(k, v) for k, v in self.facts.items() if not re.search(_QUALIFIED, k)]
+        texts = [f"{key} {value}" for key, value in facts] if self.facts else [self.result]
         stated = (
             rf"(?:{_RAIN[4:]})\D{{0,12}}?([\d.]+) ?%|([\d.]+) ?% (?:chance of )?(?:{_RAIN[4:]})"
         )
         found = [each for text in texts for each in re.findall(stated, text, re.IGNORECASE)]
-        is_plain = len(found) == 1 and not re.search(f"{_NO_RAIN}|humid|湿度", self.result)
+        is_plain = len(found) == 1 and not re.search(
+            f"{_NO_RAIN}|humid|湿度|yesterday|昨", self.result
+        )
         return float("".join(found[0]).rstrip(".") or 0) if is_plain else None
 
     @property
@@ -103,8 +112,8 @@ class Outcome:
         if rain:
             [(key, value), *others] = rain.items()
             is_amount = type(value) in (int, float) and re.search("mm|sum", key)
-            is_plain = isinstance(value, bool) and not re.search("no_|free", key)
-            return bool(value) if (is_amount or is_plain) and not others else None
+            is_plain = not others and not re.search(_QUALIFIED, key)
+            return bool(value) if is_plain and (is_amount or isinstance(value, bool)) else None
         texts = [str(value) for key, value in self.facts.items() if re.search(_SKY, key)]
         text = " ".join(texts) if self.facts else self.result
         if re.search(_HEDGED, re.sub(_NO_RAIN, "", text)):
@@ -116,7 +125,7 @@ class Outcome:
     def tells(self, aspect: str) -> bool:
         """Whether the result speaks of this side of the weather at all."""
         if aspect == "rain":
-            return self.rainy is not None or bool(re.search(_RAIN, self.result))
+            return self.rainy is not None
         if aspect == "sky":
             return not self.facts or any(re.search(_SKY, key) for key in self.facts)
         return not self.facts or bool(

@@ -92,36 +92,37 @@ def _details(outcome: Outcome, say: Speaker) -> str:
 
 
 def _comparisons(forecasts: list[Outcome], plan: Plan, say: Speaker) -> list[str]:
-    """Each is true by the results, whichever way round the question was put."""
+    """Each names both ends, and so answers whichever way round the question was put."""
     if len(forecasts) < 2:
         return []
     names = [_occasion(forecast, say) for forecast in forecasts]
+
+    def ends(values: list[float]) -> dict[str, str]:
+        pairs = list(zip(names, values, strict=True))
+        return {
+            end: ", ".join(name for name, value in pairs if value == pick(values))
+            for end, pick in (("most", max), ("least", min))
+        }
+
     found = []
-    if plan.aspects & _TEMPERATURES:
-        by_low = "low" in plan.aspects and "high" not in plan.aspects
-        keys = [each.low if by_low else each.high or each.temperature for each in forecasts]
-        if all(keys) and len(set(keys)) == 1:
-            values = [each.facts[keys[0]] for each in forecasts]
-            is_cold = "cold" in plan.aspects or (by_low and "warm" not in plan.aspects)
-            best = (min if is_cold else max)(values)
-            place, key = names[values.index(best)], keys[0]
-            if values.count(best) > 1:
-                found.append(say("By `{key}`, it is a tie.", key=key))
-            elif is_cold:
-                found.append(say("By `{key}`, **{place}** is cooler.", key=key, place=place))
-            else:
-                found.append(say("By `{key}`, **{place}** is warmer.", key=key, place=place))
+    by_low = "low" in plan.aspects and "high" not in plan.aspects
+    [key, *others] = {each.low if by_low else each.high or each.temperature for each in forecasts}
+    if plan.aspects & _TEMPERATURES and key and not others:
+        values = [each.facts[key] for each in forecasts]
+        if len(set(values)) == 1:
+            found.append(say("By `{key}`, it is a tie.", key=key))
+        else:
+            order = ends(values)
+            found.append(
+                say("By `{key}`, warmest: **{most}**. Coolest: **{least}**.", key=key, **order)
+            )
     chances = [each.percent for each in forecasts if each.percent is not None]
     if "rain" in plan.aspects and len(chances) == len(forecasts):
-        if min(chances) == max(chances):
+        if len(set(chances)) == 1:
             found.append(say("The chance of rain is the same."))
         else:
-            most, least = (
-                ", ".join(name for name, own in zip(names, chances, strict=True) if own == chance)
-                for chance in (max(chances), min(chances))
-            )
             found.append(
-                say("Most likely to rain: **{most}**. Least: **{least}**.", most=most, least=least)
+                say("Most likely to rain: **{most}**. Least: **{least}**.", **ends(chances))
             )
     return found
 
@@ -134,7 +135,9 @@ def _limits(forecasts: list[Outcome], plan: Plan, say: Speaker) -> list[str]:
     if plan.aspects & _TEMPERATURES and lacks("temperature"):
         limits.append(say("The result does not say how warm it is, so I cannot tell you."))
     if "rain" in plan.aspects and lacks("rain"):
-        limits.append(say("The result does not say whether it rains, so I cannot tell you."))
+        limits.append(
+            say("The result does not say plainly whether it rains, so I cannot tell you.")
+        )
     if "sky" in plan.aspects and lacks("sky"):
         limits.append(say("The result does not say what the sky is like, so I cannot tell you."))
     if plan.asks_hours:

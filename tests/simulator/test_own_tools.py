@@ -1,6 +1,7 @@
 """Tools that students write, each offered alone."""
 
 import json
+import re
 
 import pytest
 
@@ -39,6 +40,10 @@ def calculate_tip(bill: float, percent: float):
     """Work out a tip."""
 
 
+def split_bill(total: float, people: int):
+    """Split a bill between people."""
+
+
 def roll_dice(sides: int = 6, count: int = 1):
     """Roll some dice."""
 
@@ -58,7 +63,7 @@ def bmi(height: float, weight: float):
 def arguments(prompt, *tools):
     kimi_nb.offline()
     turn = kimi_nb.Conversation(tools=list(tools)).ask(prompt)
-    assert turn.calls or "could not follow" in turn.answer
+    assert turn.calls or re.search("could not follow|没能理解", turn.answer)
     return [json.loads(call.arguments) for call in turn.calls]
 
 
@@ -80,6 +85,9 @@ def arguments(prompt, *tools):
         (praise, "Praise Alice", {"name": "Alice"}),
         (praise, "Say hello to Alice", None),
         (calculate_tip, "What is a 20% tip on $50?", {"bill": 50, "percent": 20}),
+        (split_bill, "Split 90 between 3 friends", {"total": 90, "people": 3}),
+        (split_bill, "Split 90 between me and 3 friends", None),
+        (split_bill, "我和3个人平摊90", None),
         (roll_dice, "Roll 2 dice", {"count": 2}),
         (set_light, 'Turn off the light in "kitchen"', {"room": "kitchen", "on": False}),
         (set_light, "Turn on the light in the kitchen", {"room": "kitchen", "on": True}),

@@ -152,6 +152,7 @@ subtract(b=1, a=5) => 1 5
 我的美国朋友想知道明天北京的最高气温是多少华氏度 => 北京 tomorrow; 25
 Tomorrow's high in Beijing, in Fahrenheit? >> And the low? => 18
 Tell Bob "hi" => Bob hi
+Convert 5k km to miles => 5000
 """)
 
 # Each with the part that the answer must name.
@@ -209,6 +210,9 @@ How much rain will fall in Rome tomorrow? => How much rain
 Don't call any tool. Is it raining in Rome? => Don't call
 给妈妈发消息说我到了，再查下北京天气 => text
 Roll 2 dice => 2
+Send "hi" to Lin. Actually, don't. => don't
+给小林发“你好”。先别发。 => 别
+给小林发“你好”。算了。 => 算了
 掷两次骰子 => 两
 掷3个骰子 => 3
 10里是多少英里 => 10
@@ -292,6 +296,12 @@ def test_it_fits_a_students_own_schemas():
         ("Not sunny", None),
         ({"today": {"rain_chance": 0}, "tomorrow": {"rain_chance": 90}}, None),
         ({"city": "Rainham", "temp": 20}, None),
+        ({"no_rain_chance": 90}, None),
+        ({"chance_of_no_rain": "90%"}, None),
+        ({"不下雨概率": 90}, None),
+        ({"rain_chance_yesterday": 90}, None),
+        ("It rained yesterday. Sunny tomorrow.", None),
+        ({"rain_chance": None}, None),
         (None, None),
     ],
 )
@@ -300,6 +310,7 @@ def test_a_verdict_comes_only_from_a_plain_result(result, verdict):
         "Umbrella in Beijing?", [kimi_nb.tool(lambda city: result, name="weather")]
     ).answer
     assert re.findall(r"\*\*(Take an|No umbrella)", answer) == ([verdict] if verdict else [])
+    assert ("does not say plainly" in answer) == (verdict is None)
 
 
 def test_a_temperature_of_no_stated_unit_is_not_called_celsius():
@@ -311,11 +322,12 @@ def test_a_temperature_of_no_stated_unit_is_not_called_celsius():
 @pytest.mark.parametrize(
     ("prompts", "words"),
     table("""
-Which is warmer tomorrow, Beijing or Cairo? => **Cairo tomorrow** is warmer
-北京和开罗明天哪个更冷 => **北京市明天**的气温更低
-Is it colder tomorrow than today in Beijing? => **Beijing tomorrow** is cooler
+Which is warmer tomorrow, Beijing or Cairo? => warmest: **Cairo tomorrow**
+北京和开罗明天哪个更冷 => 最低：**北京市明天**
+Is it colder tomorrow than today in Beijing? => Coolest: **Beijing tomorrow**
+Which is less cold tomorrow, Oslo or Cairo? => warmest: **Cairo tomorrow**
 Where is it less likely to rain tomorrow, Beijing or Shanghai? => Least: **Shanghai tomorrow**
-Weather in Beijing? >> And Cairo? >> Which is hotter? => **Cairo tomorrow** is warmer
+Weather in Beijing? >> And Cairo? >> Which is hotter? => warmest: **Cairo tomorrow**
 Will it rain in Beijing this afternoon? => the whole day
 Should I take an umbrella to bowls in Rome today? => passed over these words: `bowls`
 I'm Amara. >> What's my name? => Your name is Amara

@@ -37,13 +37,16 @@ def unaccounted(
 
 
 def _casts_doubt(prompt: Prompt, word: Word, chosen: list[Ability]) -> bool:
-    """A condition, or a question about an act, is no order to act."""
+    """A condition, a second thought or a question about an act is no order to act."""
     if not any(ability.acts for ability in chosen):
         return False
     if is_weather_word(word) and not word.has("glue") and not weather_tools(chosen):
         return True
+    is_taken_back = word.has("negates.plain", "negates.clause") or (
+        word.has("corrects") and word in prompt.clauses[-1].words and not prompt.ruled_out
+    )
     is_condition = word.reads("就 才 when once") and prompt.has("weather")
-    return is_condition or word.has("opens.condition", "blocks.doubt")
+    return is_taken_back or is_condition or word.has("opens.condition", "blocks.doubt")
 
 
 def _matters_in_a_story(prompt: Prompt, word: Word, chosen: list[Ability], used: set[Word]) -> bool:

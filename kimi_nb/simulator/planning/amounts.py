@@ -1,5 +1,6 @@
 """Giving a prompt's numbers to a tool's parameters, where each has only one place to go."""
 
+import re
 from decimal import Decimal
 
 from ..reading.clauses import Prompt
@@ -9,6 +10,10 @@ from .plans import Unclear
 
 _TEMPERATURES = ("celsius", "fahrenheit")
 _AFTER_A_BARE_NUMBER = "是 的 呢 吧 等于 有 为 是不是 合 折合 到 吗 啊 呀 怎么样 相当于 对应"
+_AND_THE_SPEAKER = (
+    r"(?i)\b(?:me|myself|i) (?:and|plus)\b|\b(?:and|plus) (?:me|myself)\b"
+    r"|with \w+ friends|我[和跟与]|[和跟加]上?我"
+)
 _COUNTS = ("n", "count", "num", "number", "times", "quantity", "qty")
 
 
@@ -39,6 +44,8 @@ def numbers_for(
 
 def _is_marked_for(prompt: Prompt, number: Word, parameter: Parameter, ability: Ability) -> bool:
     unit = number.sense("in")
+    if unit == "people" and re.search(_AND_THE_SPEAKER, prompt.text):
+        return False
     if parameter.unit and unit:
         return unit == parameter.unit or (unit == "degree" and parameter.unit in _TEMPERATURES)
     if unit == "percent":

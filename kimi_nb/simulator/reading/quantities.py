@@ -44,6 +44,8 @@ def _add_quantity(
     first, unit = words[index], ""
     if at(words, index + 1).text in ("-", *_ORDINALS) and at(words, index + 2).has("unit"):
         index += 1
+    if at(words, index + 1).reads("k") and at(words, index + 2).has("unit"):  # 5k km
+        index, number = index + 1, number * 1000
     if at(words, index + 1).has("unit"):
         index += 1
         unit = words[index].sense("unit")
