@@ -67,7 +67,8 @@ class Lab:
         self.process = subprocess.Popen(
             [
                 *(sys.executable, "-m", app, "--no-browser", "--allow-root"),
-                *("--ip=127.0.0.1", "--port=18888", f"--ServerApp.root_dir={self.root}"),
+                "--port=0",  # Labs that start together would all find a fixed port free.
+                *("--ip=127.0.0.1", f"--ServerApp.root_dir={self.root}"),
                 *("--LabApp.expose_app_in_browser=True", "--LabApp.extension_manager=readonly"),
                 "--JupyterNotebookApp.expose_app_in_browser=True",
                 "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
