@@ -101,7 +101,7 @@ class _Thinker:
         except Unclear as error:
             unclear = error
         is_read = len(self.text) <= MAX_PROMPT_CHARS
-        if is_read and not (plan or chat) and (unclear is None or unclear.reason == "words"):
+        if is_read and not (plan or chat) and self._may_be_talk(unclear):
             names = [function["name"] for function in self.functions]
             chat = talk.quotation(self.prompts, say) or talk.small_talk(self.text, names, say)
         has_failed = any(outcome.failure for outcome in results)
@@ -122,6 +122,13 @@ class _Thinker:
         if chat:
             return say("This needs no tool. I can answer directly."), chat
         return self._declining(unclear or Unclear("words", self.text))
+
+    def _may_be_talk(self, unclear: Unclear | None) -> bool:
+        """Thanks beside a request that was not followed get no "You're welcome"."""
+        if unclear is None:
+            return True
+        has_value = any(word.has("place", "number") for word in read(self.text))
+        return unclear.reason == "words" and not (unclear.tool and has_value)
 
     def _recalled(self, plan: Plan) -> list[Outcome]:
         found = (self._earlier_result(planned) for planned in plan.calls)

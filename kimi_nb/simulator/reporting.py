@@ -3,11 +3,13 @@
 import json
 import re
 from collections import Counter
+from decimal import Decimal
 
 from ..catalogue import Speaker, later, tr
 from ..core.text import brief
 from .outcomes import Outcome
 from .planning.plans import Plan
+from .reading.words import Word
 
 _LABELS = re.compile(r"(?i)place|city|location|name|country|day|date|source|sample|城市|地点|日期")
 _STOCK_FAILURES = (
@@ -15,6 +17,7 @@ _STOCK_FAILURES = (
     later("Error: the tool raised"),
 )
 _TEMPERATURES = {"temperature", "warm", "cold", "high", "low"}
+_RAIN = {"rain", "drying"}
 
 
 def report(outcomes: list[Outcome], weather_tools: set[str], plan: Plan, say: Speaker) -> str:
@@ -38,6 +41,8 @@ def report(outcomes: list[Outcome], weather_tools: set[str], plan: Plan, say: Sp
         *(_comparisons(forecasts, plan, say) if plan.compares and is_whole else []),
         *(_limits(forecasts, plan, say) if forecasts else []),
     ]
+    if plan.rival and outcomes and not outcomes[0].failure:
+        paragraphs.append(_against(outcomes[0].result, plan.rival, say))
     if plan.passed_over:
         paragraphs.append(say("I passed over these words: {words}.", words=plan.passed_over))
     return "\n\n".join(paragraphs)
@@ -117,7 +122,7 @@ def _comparisons(forecasts: list[Outcome], plan: Plan, say: Speaker) -> list[str
                 say("By `{key}`, warmest: **{most}**. Coolest: **{least}**.", key=key, **order)
             )
     chances = [each.percent for each in forecasts if each.percent is not None]
-    if "rain" in plan.aspects and len(chances) == len(forecasts):
+    if plan.aspects & _RAIN and len(chances) == len(forecasts):
         if len(set(chances)) == 1:
             found.append(say("The chance of rain is the same."))
         else:
@@ -127,6 +132,16 @@ def _comparisons(forecasts: list[Outcome], plan: Plan, say: Speaker) -> list[str
     return found
 
 
+def _against(result: str, rival: Word, say: Speaker) -> str:
+    if not re.fullmatch(r"-?\d+(?:\.\d+)?", result):
+        return say("The result does not say one plain number, so I cannot compare them.")
+    if Decimal(result) == rival.number:
+        return say("That is the same as {measure}.", measure=rival.text)
+    if Decimal(result) > (rival.number or 0):
+        return say("That is more than {measure}.", measure=rival.text)
+    return say("That is less than {measure}.", measure=rival.text)
+
+
 def _limits(forecasts: list[Outcome], plan: Plan, say: Speaker) -> list[str]:
     def lacks(aspect: str) -> bool:
         return not all(forecast.tells(aspect) for forecast in forecasts)
@@ -134,13 +149,20 @@ def _limits(forecasts: list[Outcome], plan: Plan, say: Speaker) -> list[str]:
     limits = []
     if plan.aspects & _TEMPERATURES and lacks("temperature"):
         limits.append(say("The result does not say how warm it is, so I cannot tell you."))
-    if "rain" in plan.aspects and lacks("rain"):
+    if plan.aspects & _RAIN and lacks("rain"):
         limits.append(
             say("The result does not say plainly whether it rains, so I cannot tell you.")
         )
     if "sky" in plan.aspects and lacks("sky"):
         limits.append(say("The result does not say what the sky is like, so I cannot tell you."))
-    if plan.asks_hours:
+    if plan.hour:
+        limits.append(
+            say(
+                "The result does not say how it is at {hour}: I asked about the whole day.",
+                hour=plan.hour,
+            )
+        )
+    elif plan.asks_hours:
         limits.append(say("I asked the tool about the whole day, not about a part of it."))
     if plan.is_day_unsure and not all(map(_day, forecasts)):
         limits.append(say("Neither the tool's description nor its result says which day this is."))

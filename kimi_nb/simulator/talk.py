@@ -134,7 +134,7 @@ def quotation(prompts: list[str], say: Speaker) -> str:
         return ""
     keys = frozenset().union(*(word.keys for word in read(question)))
     asks_where = re.search("(?i)where|country|哪[儿里]", question)
-    is_about_said = re.search("(?i)did i (?:say|tell)|说过|之前说", question)
+    is_about_said = re.search("(?i)did i (?:say|tell)|说过|(?:之前|前面|刚才)我?说", question)
     told = [text for text in earlier if _ABOUT_ME.search(text) and not parse(text).asked]
     for text in reversed(earlier):
         statement = parse(text)

@@ -1,9 +1,11 @@
 """Whether the chosen tools and their arguments account for every word that could matter."""
 
+from itertools import product
+
 from ..reading.clauses import DETAILS, Prompt
 from ..reading.words import Word
 from .abilities import Ability
-from .choosing import is_weather_word, weather_tools
+from .choosing import asks_for_forecast, is_weather_word, weather_tools
 from .plans import Unclear
 
 _HARMLESS = ("glue", "break", "talk", "corrects", "refers", "leads", "opens", "compares")
@@ -33,7 +35,18 @@ def unaccounted(
                 is_fine = not _matters_in_a_story(prompt, word, chosen, used)
             if not is_fine:
                 left.append(word)
-    return left
+    return left + _taken_back(prompt, chosen)
+
+
+def _taken_back(prompt: Prompt, chosen: list[Ability]) -> list[Word]:
+    """What is waived after it was asked for, or at all if it is an act."""
+    for clause, ability in product(prompt.waived, chosen):
+        named = [word for word in prompt.words if word.keys & ability.cues]
+        is_later = all(word.start < clause.words[0].start for word in named)
+        is_named = any(word.keys & ability.cues for word in clause.words)
+        if ability.acts or (is_named and is_later and not ability.is_weather):
+            return [word for word in clause.words if not word.has("break")]
+    return []
 
 
 def _casts_doubt(prompt: Prompt, word: Word, chosen: list[Ability]) -> bool:
@@ -70,6 +83,8 @@ def _is_explained(
         # A lookup answers either way. Anything else might be the opposite of what was meant.
         is_question = prompt.beside(word, 1).has("break") or word.text in ("没", "不")
         return is_question or all(each.taking("place", "places", "latitude") for each in chosen)
+    if word.reads("no") and prompt.beside(word, 1).has("unit", "thing"):
+        return False
     if any(_explains(prompt, ability, word) for ability in chosen):
         return True
     if word.reads("was were") and prompt.has("number") and not prompt.has("spot"):
@@ -99,7 +114,7 @@ def _explains(prompt: Prompt, ability: Ability, word: Word) -> bool:
     if ability.target:
         return _is_about_converting(prompt, ability, word)
     if ability.is_weather:
-        is_threshold = word.has("in.degree", "in.celsius", "in.percent")
+        is_threshold = word.has("in.degree", "in.celsius", "in.percent", "in.people")
         if word.has("number") and not word.has("in"):
             return prompt.beside(word, -1).reads("above below over under hit")
         is_scale = word.has("unit.degree", "unit.celsius", "unit.percent")
@@ -116,6 +131,10 @@ def _explains(prompt: Prompt, ability: Ability, word: Word) -> bool:
 
 
 def _is_about_converting(prompt: Prompt, ability: Ability, word: Word) -> bool:
+    if asks_for_forecast(prompt, word):
+        return False
+    if rival := rival_measure(prompt, ability):
+        return word is rival or word.has("compares", "weather", "story.activity")
     is_source_marked = prompt.beside(word, -1).has("leads.from")
     if word.has(f"unit.{ability.target}"):
         return not is_source_marked
@@ -154,6 +173,15 @@ def _is_about_converting(prompt: Prompt, ability: Ability, word: Word) -> bool:
     return (
         is_aside or is_own or word.has("thing.convert", "thing.distance", "weather", "unit.degree")
     )
+
+
+def rival_measure(prompt: Prompt, ability: Ability) -> Word | None:
+    """The 90 °F of "Which is hotter, 35 °C or 90 °F?"."""
+    units = sorted(word.sense("in") for word in prompt.having("number"))
+    wants_amount = any(w.reads("how_much how_many difference 多少 差多少 几") for w in prompt.words)
+    if units != sorted([ability.source, ability.target]) or wants_amount or not ability.target:
+        return None
+    return prompt.having(f"in.{ability.target}")[0] if prompt.has("compares") else None
 
 
 def wrong_direction(prompt: Prompt, abilities: list[Ability]) -> Unclear | None:

@@ -9,7 +9,7 @@ from .abilities import Ability, Parameter
 from .plans import Unclear
 
 _TEMPERATURES = ("celsius", "fahrenheit")
-_AFTER_A_BARE_NUMBER = "是 的 呢 吧 等于 有 为 是不是 合 折合 到 吗 啊 呀 怎么样 相当于 对应"
+_AFTER_A_BARE_NUMBER = "是 的 呢 吧 等于 有 为 是不是 合 折合 到 吗 啊 呀 怎么样 相当于 对应 算 分别 各 这两个 这三个 这几个"
 _AND_THE_SPEAKER = (
     r"(?i)\b(?:me|myself|i) (?:and|plus)\b|\b(?:and|plus) (?:me|myself)\b"
     r"|with \w+ friends|我[和跟与]|[和跟加]上?我"
@@ -28,6 +28,15 @@ def numbers_for(
         left = []
         for number in (word for word in words if word.has("number")):
             fitting = [each for each in open_ if _is_marked_for(prompt, number, each, ability)]
+            if len(fitting) > 1:  # 长6米宽4米, and "5 m long and 3 m wide"
+                before = prompt.beside(number, -1)
+                label = (
+                    before
+                    if before.is_chinese or before.reads("length width")
+                    else prompt.beside(number, 1)
+                )
+                named = [each for each in fitting if any(label.keys & w.keys for w in each.words)]
+                fitting = named or fitting
             if len(fitting) == 1:
                 given.setdefault(fitting[0].name, []).append(number)
             elif fitting or (takes_bare and _is_bare(prompt, number, ability)):

@@ -16,6 +16,13 @@ def is_weather_word(word: Word) -> bool:
     return word.has("weather") and not word.has("spot")
 
 
+def asks_for_forecast(prompt: Prompt, word: Word) -> bool:
+    """Unlike the word in "The forecast says 30 °C"."""
+    clause = prompt.clause_of(word)
+    is_of_sky = word.has("weather.general", "weather.rain", "weather.sky") and not word.has("glue")
+    return is_of_sky and clause.asks and not clause.has("number")
+
+
 def _asks_weather_by_implication(prompt: Prompt, abilities: list[Ability]) -> bool:
     """A place with a day, or with a temperature, and nothing else that it could be about."""
     rivals = [each for each in abilities if each.taking("place") and each.taking("day")]
@@ -30,16 +37,18 @@ def called_for(prompt: Prompt, abilities: list[Ability], may_follow: bool) -> li
     """By the words of the question, or if those call for nothing, by those of the story too."""
     said = frozenset().union(*map(keys_of, prompt.words))
     near = [each for each in abilities if said & each.keys or each.taking("recipient")]
-    for words in (prompt.asked, prompt.words):
+    affirmed = [w for c in prompt.clauses if c.asks or not c.has("negates.next") for w in c.words]
+    for words in (prompt.asked, affirmed):
         others = _others(prompt, words, [each for each in near if not each.is_weather])
         left = [word for word in words if not _is_cue_of_any(word, others)]
         if any(each.target for each in others) and (
             prompt.has("number") or not prompt.has("spot", "day")
         ):
             # Beside a number of its own, "temperature" asks for no forecast.
-            left = left if any(word.has("spot") for word in words) else []
-        if others:  # "Wear a mask" is not about clothes.
-            left = [word for word in left if not word.has("glue")]
+            has_place = any(word.has("spot") for word in words)
+            left = [word for word in left if has_place or asks_for_forecast(prompt, word)]
+        if others:  # "Wear a mask" is not about clothes, nor a barbecue's bill about the sky.
+            left = [w for w in left if not w.has("glue", "story") and weather_tools(abilities)]
         if any(map(is_weather_word, left)):
             wanted = [each for each in near if prompt.has(f"unit.{each.target}")]
             converters = [

@@ -13,6 +13,8 @@ _TOMORROW = Word("tomorrow", 0, 0, tagged("day.tomorrow"))
 
 def named_days(prompt: Prompt) -> list[Word]:
     words = prompt.words if is_of_each(prompt) else prompt.asked
+    if prompt.has("day"):  # Then 那天 is that day.
+        words = [word for word in words if not word.has("refers.day")]
     asked = [word for word in words if _is_time(word) and not _only_opens(prompt, word)]
     if any(not word.has("day.now") for word in asked):
         # "Is it raining tomorrow?" and "Now tomorrow" name one day.

@@ -67,6 +67,8 @@ class Filler:
         if len(stated) == 1 and not self.prompt.has("number"):
             [parameter] = ability.taking("number")
             return {parameter.name: [amounts.value_of(stated[0], parameter)]}
+        if turned := self._with_sign_added(ability):
+            return turned
         values: dict[str, list[object]] = {}
         for parameter in ability.taking("number", "numbers"):
             if words := numbers.get(parameter.name):
@@ -75,6 +77,15 @@ class Filler:
                 each: list[object] = [amounts.value_of(word, parameter) for word in words]
                 values[parameter.name] = [each] if parameter.role == "numbers" else each
         return values
+
+    def _with_sign_added(self, ability: Ability) -> dict[str, list[object]]:
+        """For "Sorry, that should have been negative"."""
+        signs = self.prompt.having("refers.sign")
+        if not (signs and ability.target) or self.prompt.has("number", "negates"):
+            return {}
+        self.used.update(signs)
+        earlier = self._earlier(ability).items()
+        return {name: [-value] for name, value in earlier if value > 0}
 
     def _refuse_afterthoughts(self, last: Word) -> None:
         """A later number in the same unit may be a correction."""

@@ -30,6 +30,7 @@ def occasions_of(prompt: Prompt, before: Subject, is_follow_up: bool) -> list[Oc
     refuse_unlinked(prompt, places)
     if paired := _paired(places, days):
         return paired
+    days = _days_meant(prompt, places, days)
     names = [place.value for place in places] or inherited_places(prompt, before)
     if not days and (is_follow_up or not places or all(map(is_near, before.days))):
         days_meant = before.days
@@ -40,7 +41,7 @@ def occasions_of(prompt: Prompt, before: Subject, is_follow_up: bool) -> list[Oc
         Occasion(name, day, is_new)
         for name, day in product(dict.fromkeys(names or [""]), each_day(days_meant) or NO_DAY)
     ]
-    if len(found) == 1 and prompt.has("compares.two", "refers.each", "refers.choice"):
+    if len(found) == 1 and prompt.asks_with("compares.two", "refers.each", "refers.choice"):
         return _with_the_other(prompt, found[0], before, bool(places), bool(days))
     return found
 
@@ -53,6 +54,25 @@ def _refuse_loose_negation(prompt: Prompt, *kinds: list[Word]) -> None:
             denials = [w for w in clause if w.has("negates.plain") and w.start < word.start]
             if denials:
                 raise Unclear("words", denials[0], word)
+
+
+def _days_meant(prompt: Prompt, places: list[Word], days: list[Word]) -> list[Word]:
+    """A story may have a day for each of its places, and an afterthought may change the day."""
+    for clause in prompt.clauses:
+        is_terse = not clause.asks and all(
+            w.has("glue", "break", "spot", "day") for w in clause.words
+        )
+        later = [w for w in clause.words if w.has("day") and days and w.start > days[-1].start]
+        if is_terse and later and day_of(later[0]) not in map(day_of, days):
+            raise Unclear("several", days[-1], later[0])
+    told = [day for day in days if day in prompt.told]
+    is_spread = len(each_day(told)) > 1 and len({id(prompt.clause_of(day)) for day in told}) > 1
+    if not is_spread or prompt.has("refers.each", "refers.choice", "compares"):
+        return days
+    beside = [day for day in told if any(each in prompt.clause_of(day).words for each in places)]
+    if len(beside) != 1 or len(prompt.having("spot")) == len(places):
+        raise Unclear("several", *told)
+    return beside
 
 
 def _paired(places: list[Word], days: list[Word]) -> list[Occasion]:

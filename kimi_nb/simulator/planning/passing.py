@@ -6,6 +6,7 @@ from .abilities import Ability
 from .choosing import is_weather_word, weather_tools
 
 _REQUESTS = ("帮我", "帮忙", "请", "给我", "麻烦", "想", "要")
+_OWNERS = (*DETAILS, "quote", "name", "code", "option")
 _MOST_PASSED_OVER = 4  # English words; a Chinese one is about two characters.
 # What follows these could be what is asked for, what is to be done, or a place or a time.
 _BEFORE_WHAT_MATTERS = (
@@ -54,5 +55,5 @@ def _may_lead_to_what_matters(prompt: Prompt, word: Word, before: Word) -> bool:
     is_joined = before.has("glue.link", "compares") or (
         word.is_chinese and before.has("spot", "day")
     )
-    is_owned = before.text == "的" and prompt.beside(before, -1).has("spot", "day")
+    is_owned = before.text == "的" and prompt.beside(before, -1).has(*_OWNERS)
     return is_first or is_joined or is_owned or before.reads(_BEFORE_WHAT_MATTERS)

@@ -9,7 +9,7 @@ from .abilities import Ability
 _COLON = r"(?<!\d)[:：]\s*|[:：](?!\d)\s*"
 _BEFORE_A_MESSAGE = re.compile(
     rf"{_COLON}|,? (?:saying|that says|to say|and say|and tell (?:him|her|them)|know|that)\b"
-    r"(?: that\b)?[:,]? | (?=(?:I|we|it's|the \w+ (?:is|are|has|was))\b)"
+    r"(?: that\b)?[:,]? | (?=(?:I|we|it's|the \w+ (?:is|are|has|have|was|were|will))\b)"
     r"|(?:就说|说一声|说一下|说声|说|告诉[他她]们?|内容是|内容就是|内容写|内容)[，,：: ]*"
     r"""| (?=["“])"""
     r"|(?<=[^\x00-\x7f])(?=我)",
@@ -19,7 +19,7 @@ _BEFORE_A_TASK = re.compile(_COLON)
 _AROUND_A_TASK = re.compile(
     r"\b(?:add|put) (.+?) (?:to|on|onto) (?:my|the|our)\b|把(.+?)(?:加到|加入|加进|记到|添加到)"
     r"|\bremind(?:er| me)\b[^.?!]*? to (.+?)(?= in [\w -]+ (?:min|hour|sec)|\W*$)"
-    r"|后提醒我(.+?)\W*$",
+    r"|后提醒我(.+?)\W*$|\b(?:(?:call|label|name) it|labell?ed) ([a-z ]+?)(?: please)?\W*$",
     re.IGNORECASE,
 )
 _ANOTHER_REQUEST = re.compile(

@@ -9,6 +9,22 @@ from .plans import Subject, Unclear
 
 def named_places(prompt: Prompt) -> list[Word]:
     """Those of the question, or else those of the story."""
+    places = _mentioned(prompt)
+    # As in "Cordoba, the Argentina one".
+    asides = [c for c in prompt.clauses if any(word.reads("one 那个") for word in c.words)]
+    wider = [
+        word
+        for clause in asides
+        for word in clause.words
+        if word.has("place.region", "name", "language") and not word.has("spot")
+        if not clause.asks and not clause.has("negates", "spot")
+    ]
+    if places and wider:
+        raise Unclear("several", *places, *wider)
+    return places
+
+
+def _mentioned(prompt: Prompt) -> list[Word]:
     if is_of_each(prompt):
         return prompt.having("spot")
     if asked := [word for word in prompt.asked if word.has("spot")]:

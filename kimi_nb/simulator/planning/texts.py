@@ -167,12 +167,13 @@ def _name_at(
     if not run or not prompt.clause_of(word).asks:
         return []
     before, after = prompt.beside(word, -1), prompt.beside(run[-1], 1)
-    while before.reads(_ARTICLES) or before.has("number"):
+    options = [str(option) for each in ability.parameters for option in each.options]
+    while before.reads(_ARTICLES) or before.has("number") or before.text in options:
         before = prompt.beside(before, -1)
     is_link = is_listed and (before.has("glue.link") or before.text == ",")
     is_verb = before.keys & (ability.title[0].keys if len(ability.title) > 1 else parameter.keys)
     is_led = before.reads(_BEFORE_AN_OBJECT) or before.keys & parameter.keys
-    is_what = prompt.clause_of(word).words[0].reads("what which where")
+    is_what = prompt.clause_of(word).words[0].reads("what which where how_much")
     is_what = is_what and (after.has("break") or after.text == "in")
     is_subject = is_what and before.reads("is are")
     is_foreign = before.is_chinese or after.is_chinese

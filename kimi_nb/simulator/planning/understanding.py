@@ -9,7 +9,7 @@ from ..reading.clauses import DETAILS, Prompt, parse
 from ..reading.words import Word
 from . import choosing, payloads
 from .abilities import Ability
-from .accounting import unaccounted, wrong_direction
+from .accounting import rival_measure, unaccounted, wrong_direction
 from .days import named_days
 from .filling import Filler
 from .passing import can_pass_over
@@ -52,6 +52,8 @@ def _plan(text: str, abilities: list[Ability], before: Subject, after: Subject) 
     if not prompt.asked:
         _take_statement_as_request(prompt, chosen, is_follow_up=not called_for)
     after.aspects = _aspects(prompt) or before.aspects
+    if prompt.has("compares") and after.aspects <= {"warm", "cold"}:  # "Is Oslo colder than that?"
+        after.aspects |= before.aspects & {"low", "high"}
     after.tools = [ability.name for ability in chosen]
     filler = Filler(
         prompt,
@@ -68,6 +70,8 @@ def _plan(text: str, abilities: list[Ability], before: Subject, after: Subject) 
         frozenset(after.aspects),
         compares=prompt.has("compares", "refers.choice"),
         passed_over=quoted(passed_over, text),
+        rival=rival_measure(prompt, chosen[0]),
+        hour=quoted([word for word in prompt.asked if word.has("time.clock")], text),
         asks_hours=any(_is_part_of_day(word) for word in prompt.asked),
         is_day_unsure=bool(after.days) and any(not (a.days or a.taking("day")) for a in weather),
     )
@@ -143,13 +147,26 @@ def _note_places(prompt: Prompt, before: Subject, after: Subject) -> None:
             is_told = place in prompt.told and prompt.beside(place, -1).has(
                 "leads.in", "leads.lives"
             )
-            is_mine = not prompt.clause_of(place).has("story.person", "leads.from")
+            clause = prompt.clause_of(place)
+            is_role = re.search(r"(?i)\bi(?:'m| am) an? |我是", prompt.text)  # "I'm a student"
+            is_mine = sum(word.has("story.person") for word in clause.words) <= bool(is_role)
+            is_mine = is_mine and not clause.has("leads.from")
             if is_told and is_mine and re.search(r"(?i)\b(?:i|im|we)\b|我", prompt.text):
                 after.home = place.value
 
 
 def _followed_up(prompt: Prompt, abilities: list[Ability], before: Subject) -> list[Ability]:
-    details = (*DETAILS, "time.part", "time.other", "name", "quote", "code", "address", "option")
+    details = (
+        *DETAILS,
+        "refers.sign",
+        "time.part",
+        "time.other",
+        "name",
+        "quote",
+        "code",
+        "address",
+        "option",
+    )
     is_marked = prompt.has("refers.same", "refers.again", "refers.choice", "compares")
     if not (before.is_waiting or is_marked or prompt.has(*details)):
         return []

@@ -40,6 +40,8 @@ _VERBS = (
     "keeps",
     "lives",
 )
+_TOPICS = ("weather", "thing", "unit", "action")
+_FORBIDS = "no don't dont 别 不用 不要"
 _BEFORE_A_DETAIL = "in for the about to 在 去 问 查"
 
 
@@ -57,6 +59,7 @@ class Prompt:
     text: str
     clauses: list[Clause]
     ruled_out: list[Word]
+    waived: list[Clause]  # Each says that something is not wanted, as "no Fahrenheit" does.
 
     @property
     def words(self) -> list[Word]:
@@ -72,6 +75,9 @@ class Prompt:
 
     def has(self, *tags: str) -> bool:
         return any(clause.has(*tags) for clause in self.clauses)
+
+    def asks_with(self, *tags: str) -> bool:
+        return any(word.has(*tags) for word in self.asked or self.words)
 
     def having(self, *tags: str) -> list[Word]:
         return [word for word in self.words if word.has(*tags)]
@@ -93,25 +99,31 @@ def parse(text: str, fixed: tuple[Word, ...] = ()) -> Prompt:
     for part in _parts(words):
         has_asked = any(clause.asks for clause in clauses)
         clauses.append(Clause(part, _asks(part) or (has_asked and _adds_to_question(part))))
+    waived = [clause for clause in clauses if _waives(clause) and len(clauses) > 1]
+    clauses = [clause for clause in clauses if clause not in waived]
     ruled_out = [*_denied(clauses), *_corrected(clauses)]
     for clause in clauses:
         clause.words = [word for word in clause.words if word not in ruled_out]
-    return Prompt(text, clauses, ruled_out)
+    return Prompt(text, clauses, ruled_out, waived)
 
 
 def _parts(words: Sequence[Word]) -> list[list[Word]]:
     parts: list[list[Word]] = [[]]
     for index, word in enumerate(words):
         before, after = at(words, index - 1), at(words, index + 1)
-        is_purpose = word.text.lower() == "for" and after.reads("my our")
+        is_purpose = word.text.lower() == "for" and (
+            (after.reads("my our") and _has_topic(parts[-1]))
+            or (after.reads("the") and before.has("number"))
+        )
         if (
             word.has("opens.aside", "opens.turn")
-            or (is_purpose and _has_topic(parts[-1]))
+            or is_purpose
             or (parts[-1] and _runs_on(parts[-1], word, after))
         ):
             parts.append([])
         parts[-1].append(word)
         in_a_list = word.text in ",，" and any(before.has(k) and after.has(k) for k in DETAILS)
+        in_a_list = in_a_list and before.has("in.people") == after.has("in.people")
         is_dash = word.text == "-" and before.end < word.start and word.end < after.start
         if is_dash and not (before.has("number") and after.has("number")):
             parts[-1].pop()
@@ -207,6 +219,22 @@ def _is_short(words: list[Word]) -> bool:
     return all(word.has("glue", "break", *DETAILS) for word in words)
 
 
+def _waives(clause: Clause) -> bool:
+    topics = [w for w in clause.words if w.has(*_TOPICS) and not w.has("glue")]
+    if (
+        not topics
+        or clause.has(*DETAILS, "quote", "blocks.refusal")
+        or clause.words[-1].has("asks.any")
+        and clause.words[-1].has("break")
+    ):
+        return False
+    is_bare = all(w in topics or w.has("glue", "break", "negates") for w in clause.words)
+    leading = [w for w in clause.words if w.start < topics[0].start]
+    return clause.has("negates.clause") or any(
+        w.has("negates.next") or (is_bare and w.reads(_FORBIDS)) for w in leading
+    )
+
+
 def _denied(clauses: list[Clause]) -> list[Word]:
     denied = []
     for clause in clauses:
@@ -217,11 +245,21 @@ def _denied(clauses: list[Clause]) -> list[Word]:
             is_or_not = at(words, index - 1).reads("or 是")
             if word.has("negates.next") and not is_or_not and at(words, after).has(*DETAILS):
                 found += [word, *_list_at(words, after)]
-        is_denial = not clause.asks and clause.has("negates.plain") and not _has_topic(words)
+            if word.has("leads.from") and _is_moved(words, index + 1):
+                found += [word, words[index + 1]]
+        is_statement = not clause.asks or (words[0].reads(_FORBIDS) and words[0].text != "no")
+        is_denial = is_statement and clause.has("negates.plain") and not _has_topic(words)
         if not found and (is_denial or clause.has("negates.clause")):
             found = [word for word in words if word.has(*DETAILS, "negates.clause")]
         denied += found
     return denied
+
+
+def _is_moved(words: list[Word], index: int) -> bool:
+    """As in "moved from Saturday to tomorrow"."""
+    is_changed = any(word.has("leads.moved") for word in words)
+    are_days = all(at(words, index + step).has("day", "weekday") for step in (0, 2))
+    return is_changed and are_days
 
 
 def _list_at(words: list[Word], index: int) -> list[Word]:

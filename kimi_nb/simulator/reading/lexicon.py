@@ -86,7 +86,16 @@ def tags_of_english(word: str) -> Tags:
             tags = known.get(word.removesuffix(ending) + restored, frozenset())
             if kept := frozenset(tag for tag in tags if tag.partition(".")[0] in _INFLECTED):
                 return kept
+    for meant in unswapped(word) if len(word) > 3 else []:
+        tags = known.get(meant) or known.get(meant.removesuffix("s"), frozenset())
+        if tags & {"weather", "unit", "day"} and "glue" not in tags:
+            return tags
     if len(word) > 5 and word not in _OTHER_WORDS:
         for meant in get_close_matches(word, _OFTEN_MISSPELT, n=1, cutoff=0.84):
             return known.get(meant) or tags_of_english(meant)
     return frozenset()
+
+
+def unswapped(word: str) -> list[str]:
+    """What it could be, had two letters after its first changed places."""
+    return [word[:i] + word[i + 1] + word[i] + word[i + 2 :] for i in range(1, len(word) - 1)]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from .lexicon import entries, folded
+from .lexicon import entries, folded, unswapped
 from .words import Word, at, joined
 
 _PLACE_ENDINGS = "市县区镇乡村州岛山湖江河湾港城关口谷原寨旗堡"
@@ -17,6 +17,7 @@ _IN_FOREIGN_NAMES = (
 _TOWN_CALLED = "(?:地方|县城|小城|小镇|村)\\W?叫|叫\\w{2,4}的小?(?:地方|县城|城|镇|村)"
 _NEVER_IN_A_NAME = ("day", "time", "weekday", "unit", "language", "number", "story.person")
 _WHAT_PEOPLE_DO = "need needs take bring wear wants says said asked asks"
+_BEFORE_A_CITY = "new old north south east west san santa saint st port fort lake mount little"
 _INSIDE_A_NAME = ("of", "de", "la", "del", "da", "upon", "-")
 _INSIDE_A_TITLE = (*_INSIDE_A_NAME, "and", "the", "in", "a", "to", "on", "for", "with", "&")
 
@@ -99,7 +100,9 @@ def _end_of_name(words: list[Word], index: int) -> int:
         is_abbreviated = after.text == "." and words[last].text in ("St", "Mt", "Mr", "Mrs", "Dr")
         step = 2 if after.text in _INSIDE_A_NAME or is_abbreviated else 1
         following = at(words, last + step)
-        parts_two_places = words[last].has("place") and following.has("place")
+        # A sentence's first word has its capital anyway: "Rank Oslo and Bergen".
+        could_be_a_verb = starts_sentence and last == index and not first.reads(_BEFORE_A_CITY)
+        parts_two_places = following.has("place") and (words[last].has("place") or could_be_a_verb)
         if not fits(following) or parts_two_places or following.has("place.region"):
             return last
         if words[last].has("place") and following.has("weather", "thing"):
@@ -125,7 +128,9 @@ def _with_chinese_places(text: str, words: list[Word]) -> list[Word]:
         if before.has("place") and name in ("市", "省", "县", "区", "州", "旗", "新区"):
             whole = joined(text, before, run[-1])
             result[-1] = replace(whole, tags=before.tags)
-        elif any(not part.tags for part in run) and _looks_like_a_place(name, before, text):
+        elif any(not part.tags for part in run) and (
+            _looks_like_a_place(name, before, text) or _lies_in_a_region(name, result, word)
+        ):
             result.append(joined(text, run[0], run[-1], "spot"))
         else:
             result += run
@@ -143,6 +148,19 @@ def _looks_like_a_place(name: str, before: Word, text: str) -> bool:
     is_led = before.has("break", "leads", "day", "glue.link", "place", "asks")
     is_led = is_led and not entries().get(name[0])
     return is_led and 1 < len(name) < 9 and (is_foreign or name[-1] in _PLACE_ENDINGS)
+
+
+def _lies_in_a_region(name: str, earlier: list[Word], after: Word) -> bool:
+    """As 小樽 does in 日本小樽明天, and 支教 does not in 去新疆支教."""
+    first, second, last = (at(earlier, len(earlier) - back) for back in (3, 2, 1))
+    lead, region = (first, second) if last.text == "的" else (second, last)
+    if not region.has("place.region") or region.has("spot") or not 1 < len(name) < 6:
+        return False
+    if last.text == "的":
+        return all(character in _IN_FOREIGN_NAMES for character in name)
+    is_home = after.has("break") and lead.reads("老家 来自 家在 住在 老家在 老家是")
+    is_subject = after.has("day", "weather.general") and not lead.has("leads.to", "leads.in")
+    return (is_home or is_subject) and not re.search("[部方边地境全各人]", name)
 
 
 def _with_unlisted_places(words: list[Word]) -> list[Word]:
@@ -191,7 +209,7 @@ def _in_a_list(words: list[Word], index: int) -> bool:
 
 
 def _respelt(name: str) -> str:
-    """Bejing has lost a letter of a known city. Empty for what is no place at all."""
+    """Bejing and Edinbrugh are slips for known cities. Empty for what is no place at all."""
     known, plain = entries(), folded(name)
     if "never.place" in known.get(plain, ()):
         return ""
@@ -201,6 +219,8 @@ def _respelt(name: str) -> str:
         if len(entry) == len(plain) + 1 > 6 and "place.city" in tags
         if any(entry[:cut] + entry[cut + 1 :] == plain for cut in range(1, len(plain)))
     ]
+    if len(plain) > 5:
+        meant += [each for each in unswapped(plain) if "place.city" in known.get(each, ())]
     return meant[0].title() if len(meant) == 1 else name
 
 

@@ -27,11 +27,12 @@ _CLOCK = (
 _PATTERNS = {
     "quote": r""""[^"]+"|“[^”]+”|「[^」]+」|《[^》]+》|`[^`]+`|(?<![a-z\d])'.+?'(?![a-z\d])""",
     "address": r"[a-z\d_.+-]+@[a-z\d.-]+[a-z]",
-    "date": r"\d{4}-\d\d-\d\d|[\d一二三四五六七八九十]{1,4}(?:[年月号]|日(?!元))"
+    "date": r"\d{4}-\d\d-\d\d|[\d一二三四五六七八九十]{1,4}(?:[年月]|号(?![楼线宿])|日(?!元))"
     r"|\d\d?(?:st|nd|rd|th)\b(?! floor)",
-    "time.part": rf"(?!一点(?![钟半]))(?:{_CLOCK})",
+    "time.part time.clock": rf"(?!一点(?![钟半]))(?:{_CLOCK})",
     "code": r"(?!pm2|d\d+\b)[a-z]+-?\d[a-z\d]*|0\d+|[a-z\d_/-]+\.(?:txt|csv|md|py|json|pdf)\b",
     "talk.help": r"你[都还]?(?:会|能|可以)(?:帮我)?(?:[干做][些点]?)?(?:什么|啥|嘛)",
+    "talk.ok": r"^6{3,}(?=[,，!]|$)",  # Praise, in Chinese.
     # A decimal, a thousand or a list?
     "unsure": r"\d+\.\d{3},\d+|\d+/\d+(?= ?[a-z公千度摄])"
     r"|\d+,\d\d,\d{3}|\d+,\d{1,2}(?![\d,])|\d{1,3}，\d{3}(?!\d)|\d{1,3}(?: \d{3})+(?!\d)",
@@ -113,14 +114,15 @@ def _candidates(text: str, plain: str, atoms: list[tuple[int, int]]) -> Iterator
 
     if found := re.compile(_PATTERN).match(plain, start):
         tag = list(_PATTERNS)[(found.lastindex or 1) - 1]
-        whole = word(found.end(), tagged(tag, *(["thing.book"] if found[0][0] == "《" else [])))
+        tags = tagged(*tag.split(), *(["thing.book"] if found[0][0] == "《" else []))
+        whole = word(found.end(), tags)
         yield replace(whole, value=whole.text[1:-1] if tag == "quote" else whole.text)
         if tag in ("quote", "unsure"):
             return
     for _, end in atoms:
         entry = " ".join(folded(plain[start:end]).replace("st. ", "st ").split())
-        if end <= len(plain) and (tags := entries().get(entry)):
-            yield word(end, tags)
+        if end <= len(plain) and (known := entries().get(entry)):
+            yield word(end, known)
     for end, number in numbers_at(plain, start):
         yield word(end, tagged("number"), number)
     atom = plain[start:first_end]
