@@ -103,7 +103,9 @@ class _Thinker:
         is_read = len(self.text) <= MAX_PROMPT_CHARS
         if is_read and not (plan or chat) and self._may_be_talk(unclear):
             names = [function["name"] for function in self.functions]
-            chat = talk.quotation(self.prompts, say) or talk.small_talk(self.text, names, say)
+            is_for_a_tool = unclear and unclear.tool
+            chat = "" if is_for_a_tool else talk.quotation(self.prompts, say)
+            chat = chat or talk.small_talk(self.text, names, say)
         has_failed = any(outcome.failure for outcome in results)
         if plan and not has_failed and (calls := self._next_calls(plan)):
             return self._calling(calls), calls
@@ -127,7 +129,7 @@ class _Thinker:
         """Thanks beside a request that was not followed get no "You're welcome"."""
         if unclear is None:
             return True
-        has_value = any(word.has("place", "number") for word in read(self.text))
+        has_value = any(word.has("place", "number", "day") for word in read(self.text))
         return unclear.reason == "words" and not (unclear.tool and has_value)
 
     def _recalled(self, plan: Plan) -> list[Outcome]:

@@ -41,8 +41,8 @@ def report(outcomes: list[Outcome], weather_tools: set[str], plan: Plan, say: Sp
         *(_comparisons(forecasts, plan, say) if plan.compares and is_whole else []),
         *(_limits(forecasts, plan, say) if forecasts else []),
     ]
-    if plan.rival and outcomes and not outcomes[0].failure:
-        paragraphs.append(_against(outcomes[0].result, plan.rival, say))
+    if plan.rivals and outcomes and not outcomes[0].failure:
+        paragraphs.append(_against(outcomes[0].result, plan.rivals, say))
     if plan.passed_over:
         paragraphs.append(say("I passed over these words: {words}.", words=plan.passed_over))
     return "\n\n".join(paragraphs)
@@ -132,14 +132,14 @@ def _comparisons(forecasts: list[Outcome], plan: Plan, say: Speaker) -> list[str
     return found
 
 
-def _against(result: str, rival: Word, say: Speaker) -> str:
+def _against(result: str, rivals: tuple[Word, ...], say: Speaker) -> str:
     if not re.fullmatch(r"-?\d+(?:\.\d+)?", result):
         return say("The result does not say one plain number, so I cannot compare them.")
-    if Decimal(result) == rival.number:
-        return say("That is the same as {measure}.", measure=rival.text)
-    if Decimal(result) > (rival.number or 0):
-        return say("That is more than {measure}.", measure=rival.text)
-    return say("That is less than {measure}.", measure=rival.text)
+    converted, other = rivals
+    if Decimal(result) == other.number:
+        return say("So {one} equals {other}.", one=converted.text, other=other.text)
+    more, less = rivals if Decimal(result) > (other.number or 0) else rivals[::-1]
+    return say("So {one} is more than {other}.", one=more.text, other=less.text)
 
 
 def _limits(forecasts: list[Outcome], plan: Plan, say: Speaker) -> list[str]:

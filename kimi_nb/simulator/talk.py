@@ -17,7 +17,7 @@ _INTRODUCTION = re.compile(
     r" (\w+(?: [A-Z]\w+)?)"
     r"|\b(?i:i'm|i am|im|this is) ([A-Z][a-z]+(?: [A-Z]\w+)?)"
     r"|(?:(?<!叫)我叫|我的名字[是叫]|我名字叫)(?!什么|啥) ?(\w{1,4}?|[A-Za-z]+)(?=\W|$|[啊呀哦])"
-    r"|叫我 ?(\w{1,4}?|[A-Za-z]+) ?(?:就行|就好|就可以|好了|吧)|都叫我(\w{1,4})(?=\W|$)"
+    r"|叫我 ?(\w{1,4}?|[A-Za-z]+) ?(?:就行|就好|就可以|好了|吧)|(?:都|[，,] ?)叫我(\w{1,4})(?=\W|$)"
     rf"|我是([{_SURNAMES}]\w{{1,2}})(?<![生人的师员白手])(?=\W|$)"
 )
 _ASKS_NAME = re.compile(
@@ -42,7 +42,7 @@ _ASKS_MEMORY = re.compile(
 def recollection(prompts: list[str], say: Speaker) -> str:
     """An answer to a question about the conversation, which no tool should be asked."""
     *earlier, text = [prompt.replace("’", "'") for prompt in prompts]
-    if parse(text).has("weather", "in"):
+    if parse(text).has("weather", "in") or re.search("(?i)tomorrow|明天", text):
         return ""
     if _ASKS_NAME.search(text):
         if name := _name_in([*earlier, text]):
@@ -50,7 +50,7 @@ def recollection(prompts: list[str], say: Speaker) -> str:
         if earlier:
             return say("I found no name in what you said. Tell me like this: “My name is Lin.”")
         return say("You have not told me your name.")
-    if _ASKS_PROMPT.search(text):
+    if _ASKS_PROMPT.search(text) and re.search("(?i)what|which|[?？什啥哪几吗]|来着", text):
         if not earlier:
             return say("This is the first message I can see.")
         if quoted := quotation(prompts, say):

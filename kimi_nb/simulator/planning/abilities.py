@@ -92,7 +92,7 @@ def _ability(text: bytes) -> Ability:
         tuple(parameters),
         title=tuple(w for w in name if w.keys and (w.has(*_MEASURES) or not w.has("glue"))),
         cues=cues,
-        keys=cues.union(*(parameter.keys for parameter in parameters)),
+        keys=cues.union(_characters(description), *(parameter.keys for parameter in parameters)),
         days=frozenset(day_of(word) for word in (*name, *description) if word.has("day")),
         is_weather=is_weather,
         target=target if source and source != target else "",
@@ -111,8 +111,14 @@ def _keys(words: list[Word]) -> frozenset[str]:
     telling = [word for word in words if not word.has("place", "day", "weekday", "thing.convert")]
     plain = [word for word in telling if word.has("glue")]
     keys = frozenset().union(*(word.keys for word in telling if word not in plain))
+    keys -= {"weather.general"}  # An air quality forecast is not the weather.
     # "Check" and "each" have meanings of their own only in a question.
     return keys | {key for word in plain for key in word.keys if key.startswith("operator")}
+
+
+def _characters(words: tuple[Word, ...]) -> set[str]:
+    """A lone Chinese character means too little to call for a tool, but may be its own."""
+    return {f"#{word.text}" for word in words if word.is_chinese and not word.tags}
 
 
 def day_of(word: Word) -> str:
@@ -164,7 +170,7 @@ def _parameter(name: str, schema: Json, is_required: bool, implied_unit: str) ->
     # A lone letter such as m or k is a variable.
     own = _units([*words] if len(name) > 1 or name in "cf" else []) or _units([*described])
     unit = (own[0] if own else implied_unit) if role in ("number", "numbers") else ""
-    keys = _keys([*words, *described]).union(*(word.keys for word in words))
+    keys = _keys([*words, *described]).union(_characters(described), *(word.keys for word in words))
     return Parameter(name, role, _type(schema), is_required, options, unit, words, keys)
 
 

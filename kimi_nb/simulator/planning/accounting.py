@@ -1,7 +1,5 @@
 """Whether the chosen tools and their arguments account for every word that could matter."""
 
-from itertools import product
-
 from ..reading.clauses import DETAILS, Prompt
 from ..reading.words import Word
 from .abilities import Ability
@@ -27,39 +25,13 @@ def unaccounted(
         for word in clause.words:
             if word in used:
                 continue
-            if _casts_doubt(prompt, word, chosen):
-                is_fine = False
-            elif clause.asks:
+            if clause.asks:
                 is_fine = _is_explained(prompt, word, chosen, has_cue, is_follow_up)
             else:
                 is_fine = not _matters_in_a_story(prompt, word, chosen, used)
             if not is_fine:
                 left.append(word)
-    return left + _taken_back(prompt, chosen)
-
-
-def _taken_back(prompt: Prompt, chosen: list[Ability]) -> list[Word]:
-    """What is waived after it was asked for, or at all if it is an act."""
-    for clause, ability in product(prompt.waived, chosen):
-        named = [word for word in prompt.words if word.keys & ability.cues]
-        is_later = all(word.start < clause.words[0].start for word in named)
-        is_named = any(word.keys & ability.cues for word in clause.words)
-        if ability.acts or (is_named and is_later and not ability.is_weather):
-            return [word for word in clause.words if not word.has("break")]
-    return []
-
-
-def _casts_doubt(prompt: Prompt, word: Word, chosen: list[Ability]) -> bool:
-    """A condition, a second thought or a question about an act is no order to act."""
-    if not any(ability.acts for ability in chosen):
-        return False
-    if is_weather_word(word) and not word.has("glue") and not weather_tools(chosen):
-        return True
-    is_taken_back = word.has("negates.plain", "negates.clause") or (
-        word.has("corrects") and word in prompt.clauses[-1].words and not prompt.ruled_out
-    )
-    is_condition = word.reads("就 才 when once") and prompt.has("weather")
-    return is_taken_back or is_condition or word.has("opens.condition", "blocks.doubt")
+    return left
 
 
 def _matters_in_a_story(prompt: Prompt, word: Word, chosen: list[Ability], used: set[Word]) -> bool:
@@ -67,7 +39,7 @@ def _matters_in_a_story(prompt: Prompt, word: Word, chosen: list[Ability], used:
         sides = (prompt.beside(word, step) for step in (-2, -1, 1, 2))
         is_beside = any(side in used and side.has("number") for side in sides)
         return is_beside and not word.has("in") and word.text != "半"
-    if word.has("blocks.refusal"):
+    if word.has("blocks.refusal") or word.reads("label labelled 备注 标签"):
         return True
     if word.has("blocks.number"):
         return any(ability.target for ability in chosen)
@@ -91,6 +63,8 @@ def _is_explained(
         return True
     if word.has("time.past") and weather_tools(chosen):
         return prompt.has("refers.recall") and not prompt.has("spot", "day")
+    if is_follow_up and word.has("story.activity") and prompt.has("corrects"):
+        return True
     if is_follow_up:
         return word.has(*_IN_A_FOLLOW_UP, "day.now") and not _asks_where(prompt, word)
     is_converting = any(each.target for each in chosen) and not weather_tools(chosen)
@@ -125,16 +99,28 @@ def _explains(prompt: Prompt, ability: Ability, word: Word) -> bool:
         return not word.has("number", "spot") and bool(word.keys & ability.cues)
     if word.has("number", "spot"):
         return f"#{word.text}" in ability.cues
+    if _is_given_as_result(prompt, ability, word):
+        return False
     if word.has("thing.convert") and ability.taking("number"):
         return True
-    return bool(word.keys & ability.keys) or f"in.{word.sense('unit')}" in ability.keys
+    own = word.keys | {f"#{word.text}", f"in.{word.sense('unit')}"}
+    return bool(own & ability.keys)
+
+
+def _is_given_as_result(prompt: Prompt, ability: Ability, word: Word) -> bool:
+    """In "What is binary 101?", `to_binary` would run backwards."""
+    if not (ability.title and word.keys & ability.title[-1].keys and "to_" in ability.name):
+        return False
+    before, after = prompt.beside(word, -1), prompt.beside(word, 1)
+    after = prompt.beside(after, 1) if after.reads("的 number 数") else after
+    return before.has("leads.from", "number") or after.has("number")
 
 
 def _is_about_converting(prompt: Prompt, ability: Ability, word: Word) -> bool:
     if asks_for_forecast(prompt, word):
         return False
-    if rival := rival_measure(prompt, ability):
-        return word is rival or word.has("compares", "weather", "story.activity")
+    if rivals := rival_measures(prompt, ability):
+        return word in rivals or word.has("compares", "weather", "story.activity")
     is_source_marked = prompt.beside(word, -1).has("leads.from")
     if word.has(f"unit.{ability.target}"):
         return not is_source_marked
@@ -166,6 +152,7 @@ def _is_about_converting(prompt: Prompt, ability: Ability, word: Word) -> bool:
         "asks.order",
         "action",
         "compares.two",
+        "language",
     ):
         return True
     if word.has("blocks.number", "blocks.question"):
@@ -175,19 +162,19 @@ def _is_about_converting(prompt: Prompt, ability: Ability, word: Word) -> bool:
     )
 
 
-def rival_measure(prompt: Prompt, ability: Ability) -> Word | None:
-    """The 90 °F of "Which is hotter, 35 °C or 90 °F?"."""
-    units = sorted(word.sense("in") for word in prompt.having("number"))
+def rival_measures(prompt: Prompt, ability: Ability) -> tuple[Word, ...]:
+    """Those of "Which is hotter, 35 °C or 90 °F?", with the one to convert first."""
+    measures = (*prompt.having(f"in.{ability.source}"), *prompt.having(f"in.{ability.target}"))
+    is_a_pair = len({word.sense("in") for word in measures}) == len(prompt.having("number")) == 2
     wants_amount = any(w.reads("how_much how_many difference 多少 差多少 几") for w in prompt.words)
-    if units != sorted([ability.source, ability.target]) or wants_amount or not ability.target:
-        return None
-    return prompt.having(f"in.{ability.target}")[0] if prompt.has("compares") else None
+    return measures if is_a_pair and prompt.has("compares") and not wants_amount else ()
 
 
 def wrong_direction(prompt: Prompt, abilities: list[Ability]) -> Unclear | None:
     for ability in abilities:
         units = (f"unit.{ability.source}", f"unit.{ability.target}", f"in.{ability.source}")
-        other = [w for w in prompt.words if w.has("in", "unit") and not w.has("in.degree", *units)]
+        known = (*units, "in.degree", *(f"in.{each.source}" for each in abilities))
+        other = [word for word in prompt.words if word.has("in", "unit") and not word.has(*known)]
         is_backwards = prompt.has(f"in.{ability.target}") or (
             prompt.has(f"unit.{ability.source}") and not prompt.has(*units[1:])
         )

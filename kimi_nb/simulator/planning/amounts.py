@@ -9,7 +9,10 @@ from .abilities import Ability, Parameter
 from .plans import Unclear
 
 _TEMPERATURES = ("celsius", "fahrenheit")
-_AFTER_A_BARE_NUMBER = "是 的 呢 吧 等于 有 为 是不是 合 折合 到 吗 啊 呀 怎么样 相当于 对应 算 分别 各 这两个 这三个 这几个"
+_AFTER_A_BARE_NUMBER = (
+    "是 的 呢 吧 等于 有 为 是不是 合 折合 到 吗 啊 呀 怎么样 相当于 对应 算 分别 各 "
+    "这两个 这三个 这几个"
+)
 _AND_THE_SPEAKER = (
     r"(?i)\b(?:me|myself|i) (?:and|plus)\b|\b(?:and|plus) (?:me|myself)\b"
     r"|with \w+ friends|我[和跟与]|[和跟加]上?我"
@@ -35,7 +38,7 @@ def numbers_for(
                     if before.is_chinese or before.reads("length width")
                     else prompt.beside(number, 1)
                 )
-                named = [each for each in fitting if any(label.keys & w.keys for w in each.words)]
+                named = [each for each in fitting if label.keys & each.words[0].keys]
                 fitting = named or fitting
             if len(fitting) == 1:
                 given.setdefault(fitting[0].name, []).append(number)
@@ -70,7 +73,7 @@ def _is_marked_for(prompt: Prompt, number: Word, parameter: Parameter, ability: 
         labels[0] = prompt.beside(number, -2)
     is_between = prompt.beside(number, 2).has("number")  # Then the word is the next one's label.
     own = parameter.keys - (ability.title[0].keys if len(ability.title) > 1 else frozenset())
-    return any(label.keys & own for label in labels[: 2 - is_between])
+    return any((label.keys | {f"#{label.text}"}) & own for label in labels[: 2 - is_between])
 
 
 def _is_bare(prompt: Prompt, number: Word, ability: Ability) -> bool:
@@ -92,6 +95,14 @@ def _is_bare(prompt: Prompt, number: Word, ability: Ability) -> bool:
     if is_neutral or after.has("break", "glue.link", "operator", "talk", "unit", "thing.convert"):
         return True
     return any(_counts(ability, each, after) for each in parameters)
+
+
+def stands_alone(prompt: Prompt, number: Word) -> bool:
+    """A number with no unit and no English noun, and not one inside a Chinese word."""
+    after = prompt.beside(number, 1)
+    is_counting = not (after.is_chinese or after.has("break", "glue"))
+    is_syllable = number.is_chinese and len(number.text) == 1 and not after.has("break")
+    return not (number.has("in") or is_counting or is_syllable)
 
 
 def _names_another_value(prompt: Prompt, parameters: list[Parameter]) -> bool:

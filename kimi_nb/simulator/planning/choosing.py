@@ -37,8 +37,7 @@ def called_for(prompt: Prompt, abilities: list[Ability], may_follow: bool) -> li
     """By the words of the question, or if those call for nothing, by those of the story too."""
     said = frozenset().union(*map(keys_of, prompt.words))
     near = [each for each in abilities if said & each.keys or each.taking("recipient")]
-    affirmed = [w for c in prompt.clauses if c.asks or not c.has("negates.next") for w in c.words]
-    for words in (prompt.asked, affirmed):
+    for words in (prompt.asked, prompt.words):
         others = _others(prompt, words, [each for each in near if not each.is_weather])
         left = [word for word in words if not _is_cue_of_any(word, others)]
         if any(each.target for each in others) and (
@@ -47,6 +46,8 @@ def called_for(prompt: Prompt, abilities: list[Ability], may_follow: bool) -> li
             # Beside a number of its own, "temperature" asks for no forecast.
             has_place = any(word.has("spot") for word in words)
             left = [word for word in left if has_place or asks_for_forecast(prompt, word)]
+        if may_follow and not prompt.has("spot"):  # "No, below zero."
+            left = [word for word in left if not word.has("refers.sign")]
         if others:  # "Wear a mask" is not about clothes, nor a barbecue's bill about the sky.
             left = [w for w in left if not w.has("glue", "story") and weather_tools(abilities)]
         if any(map(is_weather_word, left)):
@@ -54,10 +55,9 @@ def called_for(prompt: Prompt, abilities: list[Ability], may_follow: bool) -> li
             converters = [
                 each for each in wanted if each.source == "celsius" and each not in others
             ]
-            return [_weather_tool(prompt, abilities), *others, *converters[:1]]
+            others = [_weather_tool(prompt, abilities), *others, *converters[:1]]
         if others:
-            measured = [each for each in near if _is_also_meant(prompt, each, others)]
-            return others + measured
+            return _with_converters(prompt, others, near)
     if not may_follow and _asks_weather_by_implication(prompt, abilities):
         return [_weather_tool(prompt, abilities)]
     timetables = [each for each in abilities if each.taking("weekday")]
@@ -65,11 +65,15 @@ def called_for(prompt: Prompt, abilities: list[Ability], may_follow: bool) -> li
     return timetables if is_implied and not may_follow else []
 
 
-def _is_also_meant(prompt: Prompt, ability: Ability, chosen: list[Ability]) -> bool:
-    """As "both" asks, of a story with two measures."""
-    is_open = bool(ability.target) and all(each.target and each != ability for each in chosen)
-    is_other = ability.source not in [each.source for each in chosen]
-    return is_open and is_other and prompt.has("refers.each") and prompt.has(f"in.{ability.source}")
+def _with_converters(prompt: Prompt, chosen: list[Ability], near: list[Ability]) -> list[Ability]:
+    """Of several measures, those whose new unit is named are meant, or all for "both"."""
+    measured = [each for each in near if each.target and prompt.has(f"in.{each.source}")]
+    named = [each for each in measured if prompt.has(f"unit.{each.target}")]
+    if prompt.has("refers.each") and all(each.target for each in chosen):
+        sources = [each.source for each in chosen]
+        return chosen + [each for each in measured if each.source not in sources]
+    kept = [each for each in chosen if each in named or each not in measured or not named]
+    return list(dict.fromkeys([*kept, *named]))
 
 
 def _is_cue_of_any(word: Word, abilities: list[Ability]) -> bool:
@@ -143,7 +147,10 @@ def _is_called_for(prompt: Prompt, ability: Ability) -> bool:
     topics = [
         word for word in matches if word.has("thing", "option", "operator", "address", "message")
     ]
-    is_told = any(not word.has("glue", "story", "number") for word in topics)
+    own = frozenset().union(*(word.keys for word in ability.title))
+    # "When is Diwali?" is not for every tool whose description says "when".
+    telling = [word for word in topics if word.keys & own or not word.has("asks")]
+    is_told = any(not word.has("glue", "story", "number") for word in telling)
     options = {str(option).lower() for each in ability.parameters for option in each.options}
     has_option = any(word.text.lower() in options for word in matches)
     return _is_named(prompt, ability) or len(matches) > 1 or is_told or has_option

@@ -8,7 +8,7 @@ from .plans import Unclear
 
 _TIMES = ("day", "weekday", "time.other", "date")
 TODAY = Word("today", 0, 0, tagged("day.today"))
-_TOMORROW = Word("tomorrow", 0, 0, tagged("day.tomorrow"))
+TOMORROW = Word("tomorrow", 0, 0, tagged("day.tomorrow"))
 
 
 def named_days(prompt: Prompt) -> list[Word]:
@@ -49,7 +49,7 @@ def is_near(day: Word) -> bool:
 
 def each_day(days: list[Word]) -> list[Word]:
     spread = [
-        each for day in days for each in ([TODAY, _TOMORROW] if day.has("day.both") else [day])
+        each for day in days for each in ([TODAY, TOMORROW] if day.has("day.both") else [day])
     ]
     return list({day_of(day) or day.text: day for day in spread}.values())
 

@@ -12,6 +12,7 @@ from ..reading.words import Word
 from . import amounts, texts
 from .abilities import Ability, Parameter
 from .days import day_argument, named_days
+from .doubts import refuse_unless_all_are_meant
 from .occasions import NO_DAY, Occasion, occasions_of
 from .places import journey
 from .plans import Call, Subject, Unclear
@@ -63,17 +64,22 @@ class Filler:
 
     def _numbers(self, ability: Ability, known: set[str]) -> dict[str, list[object]]:
         numbers = amounts.numbers_for(self.prompt, ability, known, self.takes_bare_numbers)
-        stated = [word for word in self.before.measures if word.has(f"in.{ability.source}")]
+        if turned := self._with_sign_added(ability):
+            return turned
+        units = (
+            ["in.celsius", "in.degree"] if ability.source == "celsius" else [f"in.{ability.source}"]
+        )
+        stated = [word for word in self.before.measures if word.has(*units)]
         if len(stated) == 1 and not self.prompt.has("number"):
             [parameter] = ability.taking("number")
             return {parameter.name: [amounts.value_of(stated[0], parameter)]}
-        if turned := self._with_sign_added(ability):
-            return turned
         values: dict[str, list[object]] = {}
         for parameter in ability.taking("number", "numbers"):
             if words := numbers.get(parameter.name):
                 self.used |= set(words)
-                self._refuse_afterthoughts(words[-1])
+                self._refuse_other_numbers(words, numbers)
+                if parameter.role == "number":
+                    refuse_unless_all_are_meant(self.prompt, words)
                 each: list[object] = [amounts.value_of(word, parameter) for word in words]
                 values[parameter.name] = [each] if parameter.role == "numbers" else each
         return values
@@ -83,14 +89,20 @@ class Filler:
         signs = self.prompt.having("refers.sign")
         if not (signs and ability.target) or self.prompt.has("number", "negates"):
             return {}
+        earlier = self._earlier(ability)
+        if not all(value > 0 for value in earlier.values()):
+            return {}
         self.used.update(signs)
-        earlier = self._earlier(ability).items()
-        return {name: [-value] for name, value in earlier if value > 0}
+        return {name: [-value] for name, value in earlier.items()}
 
-    def _refuse_afterthoughts(self, last: Word) -> None:
-        """A later number in the same unit may be a correction."""
+    def _refuse_other_numbers(self, words: list[Word], given: dict[str, list[Word]]) -> None:
+        """A later number of the story may be a correction, and "each" takes in an earlier one."""
+        last, taken = words[-1], [word for each in given.values() for word in each]
         for word in self.prompt.told:
-            if word.has("number") and word.start > last.start and word.tags == last.tags:
+            if not word.has("number") or word in taken:
+                continue
+            is_alike = word.tags == last.tags or amounts.stands_alone(self.prompt, word)
+            if is_alike and (word.start > last.start or self.prompt.has("refers.each")):
                 raise Unclear("several", last, word)
 
     def _texts(self, ability: Ability) -> dict[str, list[object]]:
@@ -101,6 +113,8 @@ class Filler:
         for parameter in sorted(parameters, key=_sureness):
             if found := texts.values_for(self.prompt, ability, parameter, self.used):
                 self.used.update(word for _, words in found for word in words)
+                if parameter.role == "option":
+                    refuse_unless_all_are_meant(self.prompt, [w[0] for _, w in found if w])
                 values[parameter.name] = list(dict.fromkeys(value for value, _ in found))
         return values
 

@@ -7,7 +7,8 @@ from itertools import groupby, product
 from ..reading.clauses import Prompt
 from ..reading.words import Word
 from .abilities import day_of
-from .days import TODAY, each_day, is_near, named_days
+from .days import TODAY, TOMORROW, each_day, is_near, named_days
+from .doubts import refuse_unless_all_are_meant
 from .places import inherited_places, named_places, refuse_unlinked
 from .plans import Subject, Unclear
 
@@ -28,6 +29,12 @@ def occasions_of(prompt: Prompt, before: Subject, is_follow_up: bool) -> list[Oc
             raise Unclear("words", *lost)
     _refuse_loose_negation(prompt, places, days)
     refuse_unlinked(prompt, places)
+    if len(each_day(days)) < 2:
+        refuse_unless_all_are_meant(prompt, list({each.value: each for each in places}.values()))
+    if [day.has("refers.next") for day in days] == [True] and [*map(day_of, before.days)] == [
+        "today"
+    ]:
+        days = [TOMORROW]
     if paired := _paired(places, days):
         return paired
     days = _days_meant(prompt, places, days)

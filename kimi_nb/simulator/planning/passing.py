@@ -17,7 +17,10 @@ _BEFORE_WHAT_MATTERS = (
 
 def can_pass_over(prompt: Prompt, chosen: list[Ability], words: list[Word]) -> bool:
     """Only ordinary words, in a question that names all it needs, and off to one side of it."""
-    if any(ability.taking("recipient", "text") or ability.target for ability in chosen):
+    texts = [each for ability in chosen for each in ability.taking("recipient", "text")]
+    if any(each.is_required for each in texts) or any(ability.target for ability in chosen):
+        return False
+    if prompt.has("refers.choice") and not weather_tools(chosen):  # "Who wrote it?"
         return False
     if weather_tools(chosen) and not (prompt.has("spot") and prompt.has("day")):
         return False

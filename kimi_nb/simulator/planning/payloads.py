@@ -19,7 +19,8 @@ _BEFORE_A_TASK = re.compile(_COLON)
 _AROUND_A_TASK = re.compile(
     r"\b(?:add|put) (.+?) (?:to|on|onto) (?:my|the|our)\b|把(.+?)(?:加到|加入|加进|记到|添加到)"
     r"|\bremind(?:er| me)\b[^.?!]*? to (.+?)(?= in [\w -]+ (?:min|hour|sec)|\W*$)"
-    r"|后提醒我(.+?)\W*$|\b(?:(?:call|label|name) it|labell?ed) ([a-z ]+?)(?: please)?\W*$",
+    r"|(?:后提醒我|(?:备注|标签)[写是叫为])(.+?)\W*$"
+    r"|\b(?:(?:call|label|name) it|called|labell?ed) (?!off|a day)([a-z ]+?)(?: please)?\W*$",
     re.IGNORECASE,
 )
 _ANOTHER_REQUEST = re.compile(

@@ -19,7 +19,7 @@ def named_places(prompt: Prompt) -> list[Word]:
         if word.has("place.region", "name", "language") and not word.has("spot")
         if not clause.asks and not clause.has("negates", "spot")
     ]
-    if places and wider:
+    if wider and any("," not in place.value for place in places):
         raise Unclear("several", *places, *wider)
     return places
 
@@ -122,6 +122,12 @@ def inherited_places(prompt: Prompt, before: Subject) -> list[str]:
         raise Unclear("region", regions[0])
     if prompt.has("refers.first"):
         return before.earlier_places[:1]
+    if (
+        len(before.earlier_places) > 1
+        and not prompt.has("refers.choice", "compares")
+        and any(word.reads("那个 one") for word in prompt.words)
+    ):
+        return []
     if prompt.has("refers.home", "refers.other") or any(
         word.has("spot", "name") for word in prompt.words
     ):

@@ -77,7 +77,7 @@ class Plan:
     aspects: frozenset[str] = frozenset()
     compares: bool = False
     passed_over: str = ""  # Words that are unknown, but where they could change no call.
-    rival: Word | None = None  # A measure to compare the converted one with.
+    rivals: tuple[Word, ...] = ()  # A measure to convert, and one to compare it with.
     hour: str = ""  # A time on the clock that was asked about.
     asks_hours: bool = False  # About a part of the day.
     is_day_unsure: bool = False  # A day was named, and the tool does not say which it gives.

@@ -146,8 +146,10 @@ def _name_at(
 ) -> list[Word]:
     word = words[index]
     is_country = word.has("place.region") and "countr" in parameter.name
-    is_long_number = word.has("number") and word.text.isdigit() and len(word.text) > 5
-    if word.has("code") or is_country or is_long_number:
+    is_numbered = parameter.name.startswith(("room", "route", "dorm", "number"))
+    is_a_number = word.has("number") and word.text.isdigit() and (is_numbered or len(word.text) > 5)
+    is_subject = word.has("subject") and parameter.name.startswith(("subject", "course"))
+    if word.has("code") or is_country or is_a_number or is_subject:
         return [word]
     is_title = parameter.name == "title" or "thing.book" in ability.cues
     is_capital = word.text[:1].isupper() and word.text != "I" and not word.has("quote")

@@ -9,8 +9,9 @@ from ..reading.clauses import DETAILS, Prompt, parse
 from ..reading.words import Word
 from . import choosing, payloads
 from .abilities import Ability
-from .accounting import rival_measure, unaccounted, wrong_direction
+from .accounting import rival_measures, unaccounted, wrong_direction
 from .days import named_days
+from .doubts import doubts
 from .filling import Filler
 from .passing import can_pass_over
 from .places import named_places
@@ -70,7 +71,7 @@ def _plan(text: str, abilities: list[Ability], before: Subject, after: Subject) 
         frozenset(after.aspects),
         compares=prompt.has("compares", "refers.choice"),
         passed_over=quoted(passed_over, text),
-        rival=rival_measure(prompt, chosen[0]),
+        rivals=rival_measures(prompt, chosen[0]),
         hour=quoted([word for word in prompt.asked if word.has("time.clock")], text),
         asks_hours=any(_is_part_of_day(word) for word in prompt.asked),
         is_day_unsure=bool(after.days) and any(not (a.days or a.taking("day")) for a in weather),
@@ -94,7 +95,10 @@ def _certain_calls(
         after.is_waiting = trouble.reason in ("day", "region")
         raise trouble
     left = unaccounted(prompt, chosen, filler.used, filler.is_follow_up)
-    if left and (trouble or filler.is_follow_up or not can_pass_over(prompt, chosen, left)):
+    must_follow = trouble or filler.is_follow_up or not can_pass_over(prompt, chosen, left)
+    if unsure := doubts(prompt, chosen, filler.used, calls):
+        left, must_follow = sorted({*left, *unsure}, key=lambda word: word.start), True
+    if left and must_follow:
         after.tools = []
         raise wrong_direction(prompt, abilities) or Unclear("words", *left, tool=chosen[0].name)
     if trouble:
@@ -166,6 +170,7 @@ def _followed_up(prompt: Prompt, abilities: list[Ability], before: Subject) -> l
         "code",
         "address",
         "option",
+        "subject",
     )
     is_marked = prompt.has("refers.same", "refers.again", "refers.choice", "compares")
     if not (before.is_waiting or is_marked or prompt.has(*details)):
@@ -204,7 +209,9 @@ def _take_statement_as_request(prompt: Prompt, chosen: list[Ability], is_follow_
 
 def _is_the_point(words: list[Word], chosen: list[Ability], is_follow_up: bool) -> bool:
     if is_follow_up:
-        return any(word.has(*DETAILS, "time", "name", "quote", "code", "option") for word in words)
+        takes_names = any(each.taking("name", "text", "recipient", "place") for each in chosen)
+        tags = (*DETAILS, "time", "quote", "code", "option", "subject")
+        return any(word.has(*tags) or (takes_names and word.has("name")) for word in words)
     keys = frozenset().union(*(ability.cues for ability in chosen))
     return any(choosing.keys_of(word) & keys or word.has("weather") for word in words)
 

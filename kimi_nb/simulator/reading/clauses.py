@@ -10,6 +10,7 @@ from .words import NOTHING, Word, at, read
 
 # The kinds of value that a tool may be given. Words of these kinds always matter.
 DETAILS = ("spot", "day", "weekday", "number")
+VALUES = (*DETAILS, "option")
 _QUESTION_START = (
     r"what'?s |what is|how (?:many|much|far)|(?:can|could) you|(?:will|is) it|(?:do|should) i$"
 )
@@ -38,9 +39,11 @@ _VERBS = (
     "said",
     "wants",
     "keeps",
+    "takes",
     "lives",
 )
 _TOPICS = ("weather", "thing", "unit", "action")
+_LISTED = ("spot", "option", "number")
 _FORBIDS = "no don't dont 别 不用 不要"
 _BEFORE_A_DETAIL = "in for the about to 在 去 问 查"
 
@@ -140,7 +143,12 @@ def _runs_on(part: list[Word], word: Word, after: Word) -> bool:
         return has_ended or (word.text in ("我", "帮我") and part[-1].text in ("吗", "呢", "了"))
     pair = f"{word.text} {after.text}".lower()
     starts_question = bool(re.match(_QUESTION_START, pair))
-    return pair in ("and i", "and we") or (starts_question and not _asks(part) and len(part) > 1)
+    is_result = word.reads("so") and after.reads("make_it it's its they're i'm we're now")
+    return (
+        is_result
+        or pair in ("and i", "and we")
+        or (starts_question and not _asks(part) and len(part) > 1)
+    )
 
 
 def _has_topic(words: list[Word]) -> bool:
@@ -174,6 +182,8 @@ def _asks_in_chinese(words: list[Word], content: list[Word]) -> bool:
         return False
     first = next((word for word in content if not word.has("glue")), content[0])
     is_terse = _is_terse(content) and any(word.has("weather.general") for word in content)
+    if content[0].reads(_FORBIDS) and markers in ([], ["给我"]):
+        return False
     is_order = first.has("asks.order", "action", "address") and content[0].text != "我"
     ends_in_doubt = content[-1].text in ("不", "没", "没有", "吧")
     return bool(markers) or ends_in_doubt or is_terse or is_order
@@ -220,19 +230,30 @@ def _is_short(words: list[Word]) -> bool:
 
 
 def _waives(clause: Clause) -> bool:
-    topics = [w for w in clause.words if w.has(*_TOPICS) and not w.has("glue")]
+    words = [word for word in clause.words if not word.has("break")]
+    topics = [word for word in words if word.has(*_TOPICS) and not word.has("glue")]
     if (
         not topics
-        or clause.has(*DETAILS, "quote", "blocks.refusal")
-        or clause.words[-1].has("asks.any")
-        and clause.words[-1].has("break")
+        or clause.has(*VALUES, "quote", "blocks.refusal")
+        or clause.words[-1].text in "?？"
     ):
         return False
-    is_bare = all(w in topics or w.has("glue", "break", "negates") for w in clause.words)
-    leading = [w for w in clause.words if w.start < topics[0].start]
-    return clause.has("negates.clause") or any(
-        w.has("negates.next") or (is_bare and w.reads(_FORBIDS)) for w in leading
+    leading = [word for word in words if word.start < topics[0].start]
+    is_bare = all(word in topics or word.has("glue", "negates") for word in words)
+    # "It's not raining, is it?" waives nothing.
+    is_firm = any(word.has("negates.next") and not word.has("glue") for word in leading)
+    is_forbidden = is_bare and any(word.reads(_FORBIDS) for word in leading)
+    is_opened = words[0].has("negates.next") and not topics[0].has("weather")
+    return _is_called_off(clause) or is_firm or is_forbidden or is_opened
+
+
+def _is_called_off(clause: Clause) -> bool:
+    """As in "Rome doesn't matter" and 上海不要."""
+    last = next(
+        (word for word in reversed(clause.words) if not word.reads("了 吧 啊 , ， . 。")), NOTHING
     )
+    ends_so = last.is_chinese and last.has("negates.next") and not last.reads("不是")
+    return clause.has("negates.clause") or (ends_so and not clause.asks)
 
 
 def _denied(clauses: list[Clause]) -> list[Word]:
@@ -243,16 +264,35 @@ def _denied(clauses: list[Clause]) -> list[Word]:
         for index, word in enumerate(words):
             after = index + 1 + (at(words, index + 1).reads(_BEFORE_A_DETAIL))
             is_or_not = at(words, index - 1).reads("or 是")
-            if word.has("negates.next") and not is_or_not and at(words, after).has(*DETAILS):
+            if word.has("negates.next") and not is_or_not and at(words, after).has(*VALUES):
                 found += [word, *_list_at(words, after)]
             if word.has("leads.from") and _is_moved(words, index + 1):
                 found += [word, words[index + 1]]
         is_statement = not clause.asks or (words[0].reads(_FORBIDS) and words[0].text != "no")
         is_denial = is_statement and clause.has("negates.plain") and not _has_topic(words)
-        if not found and (is_denial or clause.has("negates.clause")):
-            found = [word for word in words if word.has(*DETAILS, "negates.clause")]
+        is_denial = is_denial and not clause.has("quote")
+        if not found and (is_denial or _is_called_off(clause)) and clause.has(*VALUES):
+            is_bare = all(word.has(*VALUES, "negates", "glue", "break") for word in words)
+            spent = "negates" if is_bare and not clause.has("action") else "negates.clause"
+            found = [word for word in words if word.has(*VALUES, spent)]
         denied += found
-    return denied
+    # What is struck off a list is gone from the list too.
+    struck = {_identity(word) for word in denied if word.has(*_LISTED)}
+    words = [word for clause in clauses for word in clause.words]
+    return denied + [w for w in words if _identity(w) in struck and _is_listed(words, w)]
+
+
+def _identity(word: Word) -> object:
+    return word.text if word.number is None else word.number
+
+
+def _is_listed(words: list[Word], word: Word) -> bool:
+    index = words.index(word)
+    return any(
+        at(words, index + 2 * step).has(*_LISTED)
+        and at(words, index + step).reads("and or , ， 、 和")
+        for step in (-1, 1)
+    )
 
 
 def _is_moved(words: list[Word], index: int) -> bool:
@@ -280,7 +320,10 @@ def _corrected(clauses: list[Clause]) -> list[Word]:
         later = [other for other in words[index:] if other not in denied]
         adds = any(other.reads("also too 也 还有") for other in later)
         if word.has("corrects") and (leads or is_sure) and not adds:
-            for kind in DETAILS:
-                if any(other.has(kind) for other in later):
-                    corrected += [other for other in words[:index] if other.has(kind)]
+            for kind in VALUES:
+                new = {other.text for other in later if other.has(kind)}
+                old = [other for other in words[:index] if other.has(kind)]
+                # One of a list that comes again may as well be struck off it.
+                if new and not (len(old) > 1 and new <= {other.text for other in old}):
+                    corrected += old
     return corrected

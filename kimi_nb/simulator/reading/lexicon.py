@@ -50,7 +50,9 @@ def entries() -> dict[str, Tags]:
     sampled = (each for each in _of_sample_data() if each[0] not in _NOT_SURELY_PLACES)
     for entry, table, name in [*_written(), *sampled]:
         tags[entry] |= {table, f"{table}.{name}"}
-        if re.search("什么|多少|哪|啥|怎|吗", entry):
+        if re.search("什么|多少|哪|啥|怎|吗", entry) or (
+            table != "talk" and re.match("how |what |is it ", entry)
+        ):
             tags[entry] |= {"asks", "asks.any"}
     without_apostrophes = {entry.replace("'", ""): found for entry, found in tags.items()}
     return {entry: frozenset(found) for entry, found in (without_apostrophes | tags).items()}

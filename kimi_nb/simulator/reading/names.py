@@ -10,8 +10,8 @@ from .words import Word, at, joined
 
 _PLACE_ENDINGS = "市县区镇乡村州岛山湖江河湾港城关口谷原寨旗堡"
 _IN_FOREIGN_NAMES = (
-    "阿埃艾爱安奥巴拜班邦保堡贝本比彼宾波伯博布查达戴丹道德登迪蒂丁都杜敦顿多厄恩尔法凡菲费芬佛夫弗福盖冈哥格戈根古瓜圭哈海汉豪赫亨胡华霍基吉加贾杰金喀卡凯"
-    "坎康考科克肯库夸奎拉莱兰朗劳勒雷里利莉林琳隆卢鲁路伦罗洛马玛迈麦曼梅蒙米密敏摩莫墨姆穆纳奈南内尼涅宁纽努诺欧帕潘佩彭皮珀普奇齐乔切琴萨塞赛桑瑟森沙莎舍圣什"
+    "阿埃艾爱安奥巴拜班邦保堡贝本比彼宾波伯博布查达戴丹道德登迪蒂丁都杜敦顿多厄恩尔法凡菲费芬佛夫弗福盖冈哥格戈根古瓜圭哈海罕汉豪赫亨胡华怀霍基吉加贾杰金喀卡凯"
+    "坎康考科克肯库夸奎拉莱兰朗劳勒雷里利莉林琳隆卢鲁路伦罗洛撒马玛迈麦曼梅蒙米密敏摩莫墨姆穆纳奈南内尼涅宁纽努诺欧帕潘佩彭皮珀普奇齐乔切琴萨塞赛桑瑟森沙莎舍圣什"
     "士斯松苏索塔泰坦汤特提廷图吐托瓦威韦维温沃乌伍西希锡夏谢辛新休逊雅亚扬耶伊因尤约泽扎兹"
 )
 _TOWN_CALLED = "(?:地方|县城|小城|小镇|村)\\W?叫|叫\\w{2,4}的小?(?:地方|县城|城|镇|村)"
@@ -30,7 +30,7 @@ def with_names(text: str, words: Sequence[Word]) -> list[Word]:
         for index, word in enumerate(named)
         for place in _as_known_places(word, _is_a_person(named, index))
     ]
-    return _with_regions(text, _with_unlisted_places(named))
+    return _with_later_region(_with_regions(text, _with_unlisted_places(named)))
 
 
 def title_at(text: str, words: Sequence[Word], index: int) -> Word:
@@ -171,11 +171,13 @@ def _with_unlisted_places(words: list[Word]) -> list[Word]:
             before, after = at(words, index - 1), at(words, index + 1)
             if sure:
                 is_place = _surely_a_place(word, before, after) or _in_a_list(words, index)
+                is_place = is_place or _is_given_its_region(words, index)
             else:
                 is_led = before.has("leads.near", "leads.to", "leads.called", "compares")
                 fits = is_led or after.has("weather.general", "day")
                 fits = fits or not before.has("break", "story.person") or after.has("break")
                 is_person = after.reads(_WHAT_PEOPLE_DO) or _is_introduced(words, index)
+                fits = fits and not (word.text.isupper() and word.text.isascii())
                 is_place = word.has("name") and fits and not is_person and not _has_a_place(words)
             if is_place and not word.has("spot") and (meant := _respelt(word.value or word.text)):
                 words[index] = replace(word, tags=word.tags | {"spot", "name"} | marks, value=meant)
@@ -194,9 +196,16 @@ def _has_a_place(words: list[Word]) -> bool:
 
 def _surely_a_place(word: Word, before: Word, after: Word) -> bool:
     if not before.has("leads.in"):
-        return False
+        return not word.tags and len(word.text) > 6 and bool(_swapped_cities(word.text))
     is_lower_case = not word.tags and not word.is_chinese and after.has("day", "break")
     return word.has("name") or is_lower_case
+
+
+def _is_given_its_region(words: list[Word], index: int) -> bool:
+    """As in "Cordoba in Argentina, please"."""
+    word, link, region, end = (at(words, index + step) for step in range(4))
+    is_placed = link.reads("in") and region.has("place.region") and end.has("break")
+    return word.has("name") and is_placed and index == 0 and not _has_a_place(words)
 
 
 def _in_a_list(words: list[Word], index: int) -> bool:
@@ -219,16 +228,19 @@ def _respelt(name: str) -> str:
         if len(entry) == len(plain) + 1 > 6 and "place.city" in tags
         if any(entry[:cut] + entry[cut + 1 :] == plain for cut in range(1, len(plain)))
     ]
-    if len(plain) > 5:
-        meant += [each for each in unswapped(plain) if "place.city" in known.get(each, ())]
+    meant += _swapped_cities(plain) if len(plain) > 5 else []
     return meant[0].title() if len(meant) == 1 else name
+
+
+def _swapped_cities(name: str) -> list[str]:
+    return [each for each in unswapped(name) if "place.city" in entries().get(each, ())]
 
 
 def _with_regions(text: str, words: list[Word]) -> list[Word]:
     """Paris, Texas is one place, and so are 浙江杭州 and 上海浦东."""
     result: list[Word] = []
     for index, word in enumerate(words):
-        gap = at(result, len(result) - 1).text in (",", "，", "in", "的")
+        gap = at(result, len(result) - 1).text in (",", "，", "in", "的", "那个")
         earlier = at(result, len(result) - 1 - gap)
         is_listed = gap and any(later.has("glue.link") for later in words[index + 1 :])
         if word.is_chinese:
@@ -248,3 +260,24 @@ def _with_regions(text: str, words: list[Word]) -> list[Word]:
             word = replace(joined(text, earlier, word, "spot"), value=name)
         result.append(word)
     return result
+
+
+def _with_later_region(words: list[Word]) -> list[Word]:
+    """As in "Cordoba tomorrow, the Argentina one" and 抚州，江西那个."""
+    for index, word in enumerate(words):
+        is_opened = at(words, index - 1).has("break") or at(words, index - 2).has("break")
+        is_closed = at(words, index + 1).reads("one 那个") and at(words, index + 2).has("break")
+        places = [each for each in words[:index] if each.has("spot")]
+        is_region = word.has("place.region") and not word.has("spot")
+        if (
+            places
+            and is_region
+            and is_opened
+            and is_closed
+            and not at(words, index - 1).has("negates")
+        ):
+            place = places[-1]
+            name = word.text + place.value if word.is_chinese else f"{place.value}, {word.text}"
+            words[words.index(place)] = replace(place, value=name)
+            return words[:index] + words[index + 1 :]
+    return words

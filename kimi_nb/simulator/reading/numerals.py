@@ -9,7 +9,6 @@ _TEENS = "fifteen sixteen seventeen eighteen nineteen"
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _ENGLISH = {word: value for value, word in enumerate(f"{_SMALL} {_TEENS}".split())}
 _ENGLISH |= {word: 10 * value for value, word in enumerate(_TENS.split(), 2)}
-_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
 _SCALES = {"thousand": 10**3, "million": 10**6, "billion": 10**9}
 _SCALES |= {"百": 100, "千": 10**3, "万": 10**4, "亿": 10**8}
 _DIGITS = {digit: value for value, digit in enumerate("零一二三四五六七八九")} | {"两": 2, "〇": 0}
@@ -37,8 +36,6 @@ def numbers_at(text: str, start: int) -> Iterator[tuple[int, Decimal]]:
             yield start + found.end(), value * _SCALES[found[3]]
     elif found := re.match(r"half an?\b|半", rest):
         yield start + found.end(), Decimal("0.5")
-    elif (found := re.match(r"(\w+) floor", rest)) and found[1] in _ORDINALS.split():
-        yield start + found.end(1), Decimal(_ORDINALS.split().index(found[1]) + 1)
     elif found := re.match(_IN_CHINESE, rest):
         for end in range(1, found.end() + 1):
             # 两万五千米 is 25,000 metres, though 两万五 is a number too.

@@ -11,6 +11,7 @@ _BELOW_ZERO = "below_zero below"
 _LEADING_UNITS = ("$", "£", "€", "¥", "￥", "摄氏", "华氏")
 _RANGES = ("-", "–", "~", "～", "to", "到", "至")
 _ORDINALS = ("st", "nd", "rd", "th")
+_FLOORS = "first second third fourth fifth sixth seventh eighth ninth tenth"
 
 
 def with_quantities(text: str, words: Sequence[Word]) -> list[Word]:
@@ -21,6 +22,8 @@ def with_quantities(text: str, words: Sequence[Word]) -> list[Word]:
         word = words[index]
         if word.reads("a one") and at(words, index + 1).has("unit"):
             word = replace(word, number=Decimal(1))
+        if word.reads(_FLOORS) and at(words, index + 1).has("unit.floor"):
+            word = replace(word, number=Decimal(_FLOORS.split().index(word.text.lower()) + 1))
         is_pronoun = word.reads("one 一") and not _counts(words, index)
         if is_pronoun:
             word = replace(word, tags=tagged("glue.follow"), number=None)

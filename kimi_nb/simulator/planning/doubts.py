@@ -1,0 +1,113 @@
+"""Words that may take a request back or narrow it, and that no rule has applied."""
+
+from collections import Counter
+from itertools import pairwise, product
+
+from ..reading.clauses import VALUES, Prompt
+from ..reading.words import Word
+from .abilities import Ability
+from .choosing import is_weather_word, weather_tools
+from .plans import Call, Unclear
+
+_MILD_CORRECTIONS = "no actually wait sorry typo 等下 抱歉 不好意思"
+
+
+def doubts(prompt: Prompt, chosen: list[Ability], used: set[Word], calls: list[Call]) -> list[Word]:
+    values = [word for word in prompt.words if word in used]
+    acts = any(ability.acts for ability in chosen)
+    has_several = max(Counter(call.name for call in calls).values(), default=0) > 1
+    may_lack_sign = any(each.target for each in chosen) and any((w.number or 0) > 0 for w in values)
+    found = [
+        word
+        for word in prompt.words
+        if word not in used
+        if _is_a_second_thought(prompt, word, values)
+        or (has_several and _narrows(prompt, word, values))
+        or (may_lack_sign and word.has("refers.sign"))
+        or (acts and _holds_back(prompt, word, chosen))
+    ]
+    if len(calls) == 1 and chosen[0].target:
+        found += _factors(prompt, used)
+    return found + _waived(prompt, chosen) + _between_places(prompt, chosen)
+
+
+def _factors(prompt: Prompt, used: set[Word]) -> list[Word]:
+    """As in "Three coffees at 20 yuan each", and "20% off"."""
+    others = [word for word in prompt.having("number") if word not in used]
+    is_of_each = any(word.reads("each every per apiece 每 每个 每人 每天") for word in prompt.words)
+    return [word for word in others if is_of_each or word.has("in.percent")]
+
+
+def _between_places(prompt: Prompt, chosen: list[Ability]) -> list[Word]:
+    """In "the weather in Rome and the air in Oslo", neither tool is for both places."""
+    takers, places = [each for each in chosen if each.taking("place")], prompt.having("spot")
+    if len(takers) < 2 or len({place.value for place in places}) < 2:
+        return []
+    between = prompt.between(places[0], places[-1])
+    return [word for word in between if word.has("weather", "thing") and not word.has("glue")]
+
+
+def _is_a_second_thought(prompt: Prompt, word: Word, values: list[Word]) -> bool:
+    """A correction after the last value, with nothing that could take its place."""
+    if not (word.has("corrects") and values and values[-1].start < word.start):
+        return False
+    if word.has("glue") and word.is_chinese:  # 改成华氏度
+        return False
+    later = [other for other in prompt.words if other.start > word.start]
+    names_more = any(other.has(*VALUES, "unit", "place", "name") for other in later)
+    return names_more or not word.reads(_MILD_CORRECTIONS)
+
+
+def _narrows(prompt: Prompt, word: Word, values: list[Word]) -> bool:
+    """As "skip the middle one" does to a list."""
+    clause = prompt.clause_of(word)
+    if not values or word.start < values[0].start:
+        return False
+    if word.has("negates.next", "negates.clause") and not word.has("negates.plain"):
+        return True
+    is_apart = not any(other in values for other in clause.words)
+    is_denied = word.has("negates") and not clause.asks and not prompt.has("compares")
+    return is_denied or (word.has("selects") and is_apart)
+
+
+def _holds_back(prompt: Prompt, word: Word, chosen: list[Ability]) -> bool:
+    """A condition, a second thought or a question about an act is no order to act."""
+    if is_weather_word(word) and not word.has("glue") and not weather_tools(chosen):
+        return True
+    is_taken_back = word.has("negates") or (
+        word.has("corrects") and word in prompt.clauses[-1].words and not prompt.ruled_out
+    )
+    is_condition = word.reads("就 才 when once") and prompt.has("weather")
+    return is_taken_back or is_condition or word.has("opens.condition", "blocks.doubt")
+
+
+def _waived(prompt: Prompt, chosen: list[Ability]) -> list[Word]:
+    """What is waived after it was asked for, or at all if it is an act."""
+    for clause, ability in product(prompt.waived, chosen):
+        named = [word for word in prompt.words if word.keys & ability.cues]
+        is_later = all(word.start < clause.words[0].start for word in named)
+        is_named = any(word.keys & ability.cues for word in clause.words)
+        lacks_unit = clause.has("unit.celsius") and len(chosen) == len(weather_tools(chosen))
+        if ability.acts or lacks_unit or (is_named and is_later and not ability.is_weather):
+            return [word for word in clause.words if not word.has("break")]
+    return []
+
+
+def refuse_unless_all_are_meant(prompt: Prompt, values: list[Word]) -> None:
+    """Several values for one parameter are a list, unless a later one may replace an earlier."""
+    each = [
+        w for w in prompt.having("refers.each") if not prompt.beside(w, 1).has("time", "number")
+    ]
+    if each or prompt.has("compares"):  # But 都一点了 means "already".
+        return
+    for one, other in pairwise(sorted(values, key=lambda word: word.start)):
+        between, clause = prompt.between(one, other), prompt.clause_of(other)
+        is_choice = other in prompt.told and any(word.reads("or 或 或者") for word in between)
+        is_together = clause is prompt.clause_of(one)
+        is_list = is_together and all(word.has("break") for word in between)
+        links = ("glue.link", "operator", "leads.to") if is_together else ("glue.link",)
+        topic = "weather" if other.has("spot") else "unit"
+        is_asked_too = one in prompt.asked and clause.asks and clause.has("refers.same", topic)
+        is_added = is_asked_too and not is_together
+        if is_choice or not (is_list or is_added or any(word.has(*links) for word in between)):
+            raise Unclear("several", one, other)
