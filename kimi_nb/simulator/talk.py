@@ -13,7 +13,7 @@ _SURNAMES = (
     "程魏苏吕丁沈姚卢姜崔钟陆汪范金石廖贾夏方白邹孟秦小阿老"
 )
 _INTRODUCTION = re.compile(
-    r"(?i:\b(?:my name is|my name's|name's|myself|call me|i am called|i'm called))"
+    r"(?i:\b(?:my name is|my name's|name's|myself|calls? me|i am called|i'm called))"
     r" (\w+(?: [A-Z]\w+)?)"
     r"|\b(?i:i'm|i am|im|this is) ([A-Z][a-z]+(?: [A-Z]\w+)?)"
     r"|(?:(?<!叫)我叫|我的名字[是叫]|我名字叫)(?!什么|啥) ?(\w{1,4}?|[A-Za-z]+)(?=\W|$|[啊呀哦])"
@@ -21,13 +21,15 @@ _INTRODUCTION = re.compile(
     rf"|我是([{_SURNAMES}]\w{{1,2}})(?<![生人的师员白手])(?=\W|$)"
 )
 _ASKS_NAME = re.compile(
-    r"(?i)(?:what(?:'?s| is| was)|remember|know|say|tell me|recall) my (?:first )?name|who am i"
-    r"|who i am|(?:what|how) (?:am i|i'?m|i am) called|what my name (?:is|was)|did i say my name"
+    r"(?i)(?:what(?:'?s| is| was)|remember|know|say|tell me|recall) my (?:first )?name"
+    r"|who am i(?! \w)|who i am|(?:what|how) (?:am i|i'?m|i am) called|what my name (?:is|was)"
+    r"|did i say my name|what (?:should|do|will|are) you [a-z ]*call me"
     r"|我叫(?:什么|啥)|我的?名字(?:是什么|叫什么|是啥|叫啥|吗|不|么)|我是谁|怎么称呼我|叫我什么"
 )
 _ASKS_PROMPT = re.compile(
     r"(?i)(?:what|which \w+|which)(?: was it)? (?:did|have|was|were)? ?(?:i|we) (?:just |first )?"
-    r"(?:ask|say|said|talk|mention|type)|my (?:last|first|previous) (?:question|message)"
+    r"(?:ask|say|said|talk|mention|type)"
+    r"|what \w+ my (?:last|first|previous) (?:question|message)"
     r"|刚才我(?:问|说|查)|我们?(?:刚才|刚刚|刚|之前|前面|一开始|最开始|最先)(?:问|说|查|聊)|(?:刚才|刚刚)(?:问|查)的是"
     r"|(?:上一|第一)个?(?:问题|句话?)"
 )
@@ -42,7 +44,7 @@ _ASKS_MEMORY = re.compile(
 def recollection(prompts: list[str], say: Speaker) -> str:
     """An answer to a question about the conversation, which no tool should be asked."""
     *earlier, text = [prompt.replace("’", "'") for prompt in prompts]
-    if parse(text).has("weather", "in") or re.search("(?i)tomorrow|明天", text):
+    if parse(text).has("weather", "in", "option") or re.search("(?i)tomorrow|明天", text):
         return ""
     if _ASKS_NAME.search(text):
         if name := _name_in([*earlier, text]):
@@ -94,6 +96,8 @@ def _is_pleasantry(word: Word) -> bool:
 
 def _is_courteous(clause: Clause) -> bool:
     """早 is a greeting on its own, and not in 早不早."""
+    if any(word.has("talk") and word.text[0] == "在" for word in clause.words[1:]):
+        return clause.words[0].text == "你"  # 两本书都在不在
     is_sure = any(word.has("talk") and len(word.text) > 1 for word in clause.words)
     return is_sure or (clause.has("talk") and all(map(_is_pleasantry, clause.words)))
 

@@ -27,6 +27,8 @@ def unaccounted(
                 continue
             if clause.asks:
                 is_fine = _is_explained(prompt, word, chosen, has_cue, is_follow_up)
+            elif is_follow_up and word.has("refers.first", "refers.other"):
+                is_fine = any(each.taking("place") for each in chosen)
             else:
                 is_fine = not _matters_in_a_story(prompt, word, chosen, used)
             if not is_fine:
@@ -90,7 +92,7 @@ def _explains(prompt: Prompt, ability: Ability, word: Word) -> bool:
     if ability.is_weather:
         is_threshold = word.has("in.degree", "in.celsius", "in.percent", "in.people")
         if word.has("number") and not word.has("in"):
-            return prompt.beside(word, -1).reads("above below over under hit")
+            return prompt.beside(word, -1).reads("above below over under hit drop_below drop_to")
         is_scale = word.has("unit.degree", "unit.celsius", "unit.percent")
         if word.has("blocks.question"):
             return False
@@ -167,7 +169,11 @@ def rival_measures(prompt: Prompt, ability: Ability) -> tuple[Word, ...]:
     measures = (*prompt.having(f"in.{ability.source}"), *prompt.having(f"in.{ability.target}"))
     is_a_pair = len({word.sense("in") for word in measures}) == len(prompt.having("number")) == 2
     wants_amount = any(w.reads("how_much how_many difference 多少 差多少 几") for w in prompt.words)
-    return measures if is_a_pair and prompt.has("compares") and not wants_amount else ()
+    return (
+        measures
+        if is_a_pair and prompt.has("compares", "refers.choice") and not wants_amount
+        else ()
+    )
 
 
 def wrong_direction(prompt: Prompt, abilities: list[Ability]) -> Unclear | None:

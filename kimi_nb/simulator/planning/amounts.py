@@ -50,6 +50,9 @@ def numbers_for(
             given[open_[0].name] = together
         open_ = [parameter for parameter in open_ if parameter.name not in given]
         is_story = words is not prompt.asked and any(map(prompt.told.__contains__, left))
+        if len(open_) == 1 and open_[0].unit:
+            # A bare number yields to one in the right unit, wherever that stands.
+            left = [] if prompt.has(f"in.{open_[0].unit}") else left
         given |= _by_elimination(prompt, ability, left, open_, known, is_story)
     return given
 
@@ -69,6 +72,8 @@ def _is_marked_for(prompt: Prompt, number: Word, parameter: Parameter, ability: 
     ):
         return not unit
     labels = [prompt.beside(number, -1), prompt.beside(number, 1)]
+    if labels[0].reads("between among"):
+        return parameter.unit == "people"
     if labels[0].has("glue") or labels[0].text in ":：":
         labels[0] = prompt.beside(number, -2)
     is_between = prompt.beside(number, 2).has("number")  # Then the word is the next one's label.
@@ -90,6 +95,8 @@ def _is_bare(prompt: Prompt, number: Word, ability: Ability) -> bool:
         return False
     if after.text == "个":
         after = prompt.beside(after, 1)
+    if after.reads("numbers things values results answers"):
+        return False
     # In Chinese, a small word after a number may be its unit or its count, as 里 and 次 are.
     is_neutral = after.reads(_AFTER_A_BARE_NUMBER) if after.is_chinese else after.has("glue")
     if is_neutral or after.has("break", "glue.link", "operator", "talk", "unit", "thing.convert"):
@@ -137,7 +144,10 @@ def _by_elimination(
     if not numbers or not parameters:
         return {}
     if len(parameters) == 1:
-        is_sure = len(numbers) == 1 or _is_a_list(prompt, numbers)
+        is_of_each = any(
+            word.reads("each both 各 各是 分别 都") for word in prompt.asked or prompt.told
+        )
+        is_sure = len(numbers) == 1 or _is_a_list(prompt, numbers) or is_of_each
         is_guess = is_story and not (parameters[0].is_required and is_sure)
         return {} if is_guess or not is_sure else {parameters[0].name: numbers}
     if len(numbers) != len(parameters):

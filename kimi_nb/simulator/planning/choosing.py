@@ -27,8 +27,10 @@ def _asks_weather_by_implication(prompt: Prompt, abilities: list[Ability]) -> bo
     """A place with a day, or with a temperature, and nothing else that it could be about."""
     rivals = [each for each in abilities if each.taking("place") and each.taking("day")]
     is_alone = bool(weather_tools(abilities)) and all(each.is_weather for each in rivals)
+    dated = [clause for clause in prompt.clauses if clause.has("day")]
     has_more = prompt.has("in.degree", "in.celsius") or any(
-        w.has("day") for w in prompt.asked or prompt.told
+        clause.asks or not prompt.asked or all(w.has("glue", "day", "break") for w in clause.words)
+        for clause in dated
     )
     return is_alone and prompt.has("spot") and has_more
 
@@ -72,6 +74,9 @@ def _with_converters(prompt: Prompt, chosen: list[Ability], near: list[Ability])
     if prompt.has("refers.each") and all(each.target for each in chosen):
         sources = [each.source for each in chosen]
         return chosen + [each for each in measured if each.source not in sources]
+    unnamed = [each.name for each in chosen if each in measured and not named]
+    if len(unnamed) > 1 and any(word.has("in") for word in prompt.told):
+        raise Unclear("several", *unnamed)
     kept = [each for each in chosen if each in named or each not in measured or not named]
     return list(dict.fromkeys([*kept, *named]))
 

@@ -1,5 +1,7 @@
 """Which days a prompt asks about, and how a tool takes one."""
 
+import re
+
 from ..reading.clauses import Prompt
 from ..reading.words import Word, tagged
 from .abilities import Ability, day_of, words_of_name
@@ -40,7 +42,9 @@ def _only_opens(prompt: Prompt, word: Word) -> bool:
 
 
 def _is_time(word: Word) -> bool:
-    return word.has(*_TIMES, "in.days", "in.years") and not word.has("spot")
+    return word.has(*_TIMES, "in.days", "in.years") and not (
+        word.has("spot") or word.text.endswith(("岁", "old"))
+    )
 
 
 def is_near(day: Word) -> bool:
@@ -68,7 +72,7 @@ def day_argument(ability: Ability, day: Word | None, several: bool) -> dict[str,
         if parameter.role == "day" and day.has("day") and not day.has("day.both"):
             return {parameter.name: day_of(day)}
         if day.has(parameter.role) or (parameter.role == "day" and day.has("weekday")):
-            return {parameter.name: day.text}
+            return {parameter.name: re.sub("['’]s$", "", day.text)}
     unstated = {"today", "tomorrow"} if ability.is_weather else {"today"}
     if parameters or several or day_of(day) not in (ability.days or unstated):
         raise Unclear("day", day, tool=ability.name)

@@ -22,6 +22,7 @@ def doubts(prompt: Prompt, chosen: list[Ability], used: set[Word], calls: list[C
         for word in prompt.words
         if word not in used
         if _is_a_second_thought(prompt, word, values)
+        or _forbids(prompt, word, chosen, values)
         or (has_several and _narrows(prompt, word, values))
         or (may_lack_sign and word.has("refers.sign"))
         or (acts and _holds_back(prompt, word, chosen))
@@ -55,7 +56,21 @@ def _is_a_second_thought(prompt: Prompt, word: Word, values: list[Word]) -> bool
         return False
     later = [other for other in prompt.words if other.start > word.start]
     names_more = any(other.has(*VALUES, "unit", "place", "name") for other in later)
-    return names_more or not word.reads(_MILD_CORRECTIONS)
+    is_flat_no = word.reads("no") and prompt.beside(word, 1).has("break")
+    return names_more or is_flat_no or not word.reads(_MILD_CORRECTIONS)
+
+
+def _forbids(prompt: Prompt, word: Word, chosen: list[Ability], values: list[Word]) -> bool:
+    """As in "no need to check dinner", where a value or a tool's own word follows."""
+    clause = prompt.clause_of(word)
+    later = [other for other in clause.words if other.start > word.start]
+    has_only_celsius = all(ability.is_weather for ability in chosen)
+    if has_only_celsius and word.has("negates") and any(w.has("unit.celsius") for w in later):
+        return True
+    is_order = word.reads("别 不要 不用") or (word.reads("don't") and word is clause.words[0])
+    cues = frozenset().union(*(each.cues for each in chosen if not each.is_weather))
+    is_firm = is_order or (word.has("negates.next") and not word.has("glue"))
+    return is_firm and any(other in values or other.keys & cues for other in later)
 
 
 def _narrows(prompt: Prompt, word: Word, values: list[Word]) -> bool:
@@ -87,7 +102,7 @@ def _waived(prompt: Prompt, chosen: list[Ability]) -> list[Word]:
         named = [word for word in prompt.words if word.keys & ability.cues]
         is_later = all(word.start < clause.words[0].start for word in named)
         is_named = any(word.keys & ability.cues for word in clause.words)
-        lacks_unit = clause.has("unit.celsius") and len(chosen) == len(weather_tools(chosen))
+        lacks_unit = clause.has("unit.celsius") and all(each.is_weather for each in chosen)
         if ability.acts or lacks_unit or (is_named and is_later and not ability.is_weather):
             return [word for word in clause.words if not word.has("break")]
     return []
@@ -106,7 +121,7 @@ def refuse_unless_all_are_meant(prompt: Prompt, values: list[Word]) -> None:
         is_together = clause is prompt.clause_of(one)
         is_list = is_together and all(word.has("break") for word in between)
         links = ("glue.link", "operator", "leads.to") if is_together else ("glue.link",)
-        topic = "weather" if other.has("spot") else "unit"
+        topic = "weather" if other.has("spot", "day") else "unit"
         is_asked_too = one in prompt.asked and clause.asks and clause.has("refers.same", topic)
         is_added = is_asked_too and not is_together
         if is_choice or not (is_list or is_added or any(word.has(*links) for word in between)):

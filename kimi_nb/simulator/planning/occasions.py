@@ -38,6 +38,7 @@ def occasions_of(prompt: Prompt, before: Subject, is_follow_up: bool) -> list[Oc
     if paired := _paired(places, days):
         return paired
     days = _days_meant(prompt, places, days)
+    refuse_unless_all_are_meant(prompt, [day for day in each_day(days) if day in prompt.asked])
     names = [place.value for place in places] or inherited_places(prompt, before)
     if not days and (is_follow_up or not places or all(map(is_near, before.days))):
         days_meant = before.days

@@ -10,9 +10,9 @@ _COLON = r"(?<!\d)[:：]\s*|[:：](?!\d)\s*"
 _BEFORE_A_MESSAGE = re.compile(
     rf"{_COLON}|,? (?:saying|that says|to say|and say|and tell (?:him|her|them)|know|that)\b"
     r"(?: that\b)?[:,]? | (?=(?:I|we|it's|the \w+ (?:is|are|has|have|was|were|will))\b)"
-    r"|(?:就说|说一声|说一下|说声|说|告诉[他她]们?|内容是|内容就是|内容写|内容)[，,：: ]*"
+    r"|(?:就说|说(?:一声|一下|声)?|告诉[他她]们?|内容(?:就?是|[写为])|内容(?=[：:“\"]))[，,：: ]*"
     r"""| (?=["“])"""
-    r"|(?<=[^\x00-\x7f])(?=我)",
+    r"|(?<=[一-鿿])(?=我)",
     re.IGNORECASE,
 )
 _BEFORE_A_TASK = re.compile(_COLON)

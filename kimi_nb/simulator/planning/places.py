@@ -19,6 +19,8 @@ def named_places(prompt: Prompt) -> list[Word]:
         if word.has("place.region", "name", "language") and not word.has("spot")
         if not clause.asks and not clause.has("negates", "spot")
     ]
+    if len(places) == 1 and not prompt.has("compares"):  # "I forget which state."
+        wider += [word for word in prompt.told if word.reads("which which_one 哪个 哪一个")]
     if wider and any("," not in place.value for place in places):
         raise Unclear("several", *places, *wider)
     return places
@@ -33,9 +35,13 @@ def _mentioned(prompt: Prompt) -> list[Word]:
     told = _without_origins(prompt, [word for word in prompt.told if word.has("spot")])
     if homes := [word for word in prompt.asked if word.has("refers.home")]:
         return [word for word in told if any(h.text in _clause_text(prompt, word) for h in homes)]
-    if len(_groups(prompt, told)) > 1 and not prompt.has(
-        "refers.each", "refers.choice", "compares"
-    ):
+    is_a_list = all(
+        word.has("glue.link", "break", "day", "leads.in", "leads.near")
+        and prompt.clause_of(one) is prompt.clause_of(other)
+        for one, other in pairwise(told)
+        for word in prompt.between(one, other)
+    )
+    if not is_a_list and not prompt.has("refers.each", "refers.choice", "compares"):
         if len(present := [w for w in told if prompt.clause_of(w).has("day.now")]) == 1:
             return present
         goals = [word for word in told if prompt.beside(word, -1).has("leads.to")]
@@ -87,10 +93,6 @@ def _leads_somewhere_unknown(prompt: Prompt) -> list[Word]:
         for word in prompt.told
         if word.is_chinese and not word.tags and prompt.beside(word, -1).has("leads.to")
     ]
-
-
-def _groups(prompt: Prompt, words: list[Word]) -> set[int]:
-    return {prompt.clauses.index(prompt.clause_of(word)) for word in words}
 
 
 def journey(prompt: Prompt) -> tuple[Word, Word]:

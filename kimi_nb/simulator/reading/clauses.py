@@ -45,7 +45,7 @@ _VERBS = (
 _TOPICS = ("weather", "thing", "unit", "action")
 _LISTED = ("spot", "option", "number")
 _FORBIDS = "no don't dont 别 不用 不要"
-_BEFORE_A_DETAIL = "in for the about to 在 去 问 查"
+_BEFORE_A_DETAIL = "in for the about to check 在 去 问 查 算"
 
 
 @dataclass
@@ -163,9 +163,25 @@ def _asks(words: list[Word]) -> bool:
         return any(word.has("asks") for word in content) or _is_short(words) or _wants(words)
     if words[-1].has("asks") and words[-1].has("break"):
         return True
+    if _only_mentions_a_question(words):
+        return False
     if any(word.is_chinese for word in content):
         return _asks_in_chinese(words, content)
     return _asks_in_english(content)
+
+
+def _only_mentions_a_question(words: list[Word]) -> bool:
+    """As "We get crowds when it does", 我还没定去哪儿 and 樱桃正开花呢 do."""
+    if any(word.has(*VALUES, *_TOPICS, "name", "quote") and not word.has("glue") for word in words):
+        return False
+    markers = [word for word in words if word.has("asks")]
+    if [word.text for word in markers] == ["呢"]:
+        return len(words) > 5 and words[0].text != "那"
+    is_undecided = words[0].text == "我" and any(word.reads("没 没有") for word in words)
+    is_embedded = all(
+        word.reads("when where why who which how what 哪 哪儿 哪里 啥 什么") for word in markers
+    )
+    return is_embedded and (words[0].has("opens.statement") or is_undecided)
 
 
 def _adds_to_question(words: list[Word]) -> bool:

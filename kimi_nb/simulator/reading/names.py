@@ -174,7 +174,7 @@ def _with_unlisted_places(words: list[Word]) -> list[Word]:
                 is_place = is_place or _is_given_its_region(words, index)
             else:
                 is_led = before.has("leads.near", "leads.to", "leads.called", "compares")
-                fits = is_led or after.has("weather.general", "day")
+                fits = is_led or after.has("weather.general", "weather.high", "weather.low", "day")
                 fits = fits or not before.has("break", "story.person") or after.has("break")
                 is_person = after.reads(_WHAT_PEOPLE_DO) or _is_introduced(words, index)
                 fits = fits and not (word.text.isupper() and word.text.isascii())
@@ -195,6 +195,8 @@ def _has_a_place(words: list[Word]) -> bool:
 
 
 def _surely_a_place(word: Word, before: Word, after: Word) -> bool:
+    if word.has("name") and before.reads("than") and after.has("day", "break"):
+        return True
     if not before.has("leads.in"):
         return not word.tags and len(word.text) > 6 and bool(_swapped_cities(word.text))
     is_lower_case = not word.tags and not word.is_chinese and after.has("day", "break")
@@ -202,17 +204,25 @@ def _surely_a_place(word: Word, before: Word, after: Word) -> bool:
 
 
 def _is_given_its_region(words: list[Word], index: int) -> bool:
-    """As in "Cordoba in Argentina, please"."""
-    word, link, region, end = (at(words, index + step) for step in range(4))
-    is_placed = link.reads("in") and region.has("place.region") and end.has("break")
-    return word.has("name") and is_placed and index == 0 and not _has_a_place(words)
+    """As in "Cordoba in Argentina, please" and "nuuk greenland weather"."""
+    word, link = words[index], at(words, index + 1)
+    gap = link.reads("in") and index == 0 and word.has("name")
+    region, end = at(words, index + 1 + gap), at(words, index + 2 + gap)
+    is_placed = region.has("place.region") and end.has("break", "day", "weather.general")
+    is_lower_case = (
+        not word.tags and word.text.isascii() and at(words, index - 1).has("break", "leads")
+    )
+    return is_placed and not region.has("spot") and (word.has("name") or is_lower_case)
 
 
 def _in_a_list(words: list[Word], index: int) -> bool:
+    if at(words, index + 2).reads("than") and at(words, index + 3).has("spot"):
+        return words[index].has("name")
     for step in (-1, 1):
         link, other = at(words, index + step), at(words, index + 2 * step)
         has_and = any(word.has("glue.link") for word in words[index:])
-        if other.has("spot") and (link.has("glue.link") or (link.text == "," and has_and)):
+        is_linked = link.has("glue.link") or (link.text == "," and has_and)
+        if other.has("spot") and (is_linked or (link.reads("to") and step < 0)):
             return words[index].has("name")
     return False
 

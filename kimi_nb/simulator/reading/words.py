@@ -16,8 +16,8 @@ _ATOM = re.compile(rf"[{_LETTER}]+(?:'[a-z]+)?|\d+|[^\s]|\n")
 _PLAIN_FORMS = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F) if chr(code) != "，"}
 _PLAIN_FORMS |= str.maketrans("’‘−–º˚", "''--°°")
 _PLAIN_FORMS |= str.maketrans(  # The traditional characters that questions most often have.
-    "會氣嗎麼傘帶溫熱雲陰幾樣請問幫華攝裡邊個這還兒謝換轉萬兩現預報機個說給發訊點",
-    "会气吗么伞带温热云阴几样请问帮华摄里边个这还儿谢换转万两现预报机个说给发讯点",
+    "會氣嗎麼傘帶溫熱雲陰幾樣請問幫華攝裡邊個這還兒謝換轉萬兩現預報機個說給發訊點鐘寫沒為來對錯",
+    "会气吗么伞带温热云阴几样请问帮华摄里边个这还儿谢换转万两现预报机个说给发讯点钟写没为来对错",
 )
 _CLOCK = (
     r"\d\d?(?::\d\d)? ?[ap]\.?m\b|\d\d?:\d\d"
@@ -27,7 +27,8 @@ _CLOCK = (
 _PATTERNS = {
     "quote": r""""[^"]+"|“[^”]+”|「[^」]+」|《[^》]+》|`[^`]+`|(?<![a-z\d])'.+?'(?![a-z\d])""",
     "address": r"[a-z\d_.+-]+@[a-z\d.-]+[a-z]",
-    "date": r"\d{4}-\d\d-\d\d|[\d一二三四五六七八九十]{1,4}(?:[年月]|号(?![楼线宿])|日(?!元))"
+    "date": r"\d{4}-\d\d-\d\d|[\d一二三四五六七八九十]{1,4}"
+    r"(?:[年月]|号(?![楼线宿棚房床馆门机]|大棚|教室)|日(?!元))"
     r"|\d\d?(?:st|nd|rd|th)\b(?! floor)",
     "time.part time.clock": rf"(?!一点(?![钟半]))(?:{_CLOCK})",
     "code": r"(?!pm2|d\d+\b)[a-z]+-?\d[a-z\d]*|0\d+|[a-z\d_/-]+\.(?:txt|csv|md|py|json|pdf)\b",
