@@ -19,6 +19,7 @@ for name in [name for name in os.environ if name.startswith(("MOONSHOT_", "OPENA
 _profile = tempfile.TemporaryDirectory()
 os.environ["IPYTHONDIR"] = _profile.name
 os.environ["NO_PROXY"] = "127.0.0.1,localhost"
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Or each of some 300 kernels compiles us anew.
 
 # A kernel picks its ports before it binds them, and another worker could take one meanwhile.
 if os.name == "posix":
