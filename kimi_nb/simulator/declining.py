@@ -65,7 +65,8 @@ def _unit(unit: str, say: Speaker) -> str:
     chinese = [
         word for word, tags in entries().items() if f"unit.{unit}" in tags and CHINESE.match(word)
     ]
-    return max(chinese, key=lambda word: word[-1] == "度") if say.language == "zh" else unit
+    names = chinese if chinese and say.language == "zh" else [unit]
+    return max(names, key=lambda word: word[-1] == "度")
 
 
 def _offer(unclear: Unclear, functions: list[Json], say: Speaker) -> str:

@@ -17,6 +17,7 @@ _STOCK_FAILURES = (
     later("Error: the tool raised"),
 )
 _TEMPERATURES = {"temperature", "warm", "cold", "high", "low"}
+_ROOM = "(?i)room|location|place|教室|房间|地点"
 _RAIN = {"rain", "drying"}
 
 
@@ -43,6 +44,12 @@ def report(outcomes: list[Outcome], weather_tools: set[str], plan: Plan, say: Sp
     ]
     if plan.rivals and outcomes and not outcomes[0].failure:
         paragraphs.append(_against(outcomes[0].result, plan.rivals, say))
+    if plan.asks_room and not any(re.search(_ROOM, outcome.result) for outcome in outcomes):
+        paragraphs.append(say("The result does not say which room."))
+    if plan.unread:
+        paragraphs.append(
+            say("I read {words} only for names, days and numbers.", words=plan.unread)
+        )
     if plan.passed_over:
         paragraphs.append(say("I passed over these words: {words}.", words=plan.passed_over))
     return "\n\n".join(paragraphs)

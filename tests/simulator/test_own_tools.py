@@ -60,6 +60,18 @@ def bmi(height: float, weight: float):
     """根据身高（米）和体重（公斤）计算BMI"""
 
 
+def set_timer(minutes: int, label: str = ""):
+    """Start a countdown timer."""
+
+
+def free_seats(floor: int):
+    """How many seats are free on a floor of the library."""
+
+
+def to_binary(number: int):
+    """Write a whole number in binary."""
+
+
 def arguments(prompt, *tools):
     kimi_nb.offline()
     turn = kimi_nb.Conversation(tools=list(tools)).ask(prompt)
@@ -88,6 +100,13 @@ def arguments(prompt, *tools):
         (split_bill, "Split 90 between 3 friends", {"total": 90, "people": 3}),
         (split_bill, "Split 90 between me and 3 friends", None),
         (split_bill, "我和3个人平摊90", None),
+        (split_bill, "The bill is 90, split between 3", {"total": 90, "people": 3}),
+        (set_timer, "定个半小时的倒计时", {"minutes": 30}),
+        (set_timer, "Set a 5 minute timer and call it eggs", {"minutes": 5, "label": "eggs"}),
+        (set_timer, "I don't need a 5 minute timer", None),
+        (free_seats, "Any free seats on the third floor?", {"floor": 3}),
+        (to_binary, "What is 255 in binary?", {"number": 255}),
+        (to_binary, "What is binary 101 as a number?", None),
         (roll_dice, "Roll 2 dice", {"count": 2}),
         (set_light, 'Turn off the light in "kitchen"', {"room": "kitchen", "on": False}),
         (set_light, "Turn on the light in the kitchen", {"room": "kitchen", "on": True}),
@@ -109,3 +128,24 @@ def test_a_number_in_its_name_picks_a_tool():
     assert [call.name for call in kimi_nb.ask("Read sensor 42 in Paris").calls] == [
         "read_sensor_42"
     ]
+
+
+def test_a_timetable_is_asked_for_a_room_and_may_lack_it():
+    kimi_nb.offline()
+    for result, lacks in (({"room": "B201"}, False), ({"time": "08:00"}, True)):
+
+        def get_classes(weekday: str, result=result):
+            """Look up my timetable."""
+            return result
+
+        answer = kimi_nb.Conversation(tools=[get_classes]).ask("Which room is Monday's class in?")
+        assert json.loads(answer.calls[0].arguments) == {"weekday": "Monday"}
+        assert ("does not say which room" in answer.answer) == lacks
+
+
+def test_a_unit_with_no_chinese_name_is_named_as_it_is():
+    def to_psi(kpa: float):
+        """Convert kilopascals to psi."""
+
+    kimi_nb.offline()
+    assert "千帕换算成psi" in kimi_nb.Conversation(tools=[to_psi]).ask("30psi是多少千帕").answer

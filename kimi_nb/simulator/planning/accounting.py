@@ -2,6 +2,7 @@
 
 from ..reading.clauses import DETAILS, Prompt
 from ..reading.words import Word
+from . import amounts
 from .abilities import Ability
 from .choosing import asks_for_forecast, is_weather_word, weather_tools
 from .plans import Unclear
@@ -43,6 +44,10 @@ def _matters_in_a_story(prompt: Prompt, word: Word, chosen: list[Ability], used:
         return is_beside and not word.has("in") and word.text != "半"
     if word.has("blocks.refusal") or word.reads("label labelled 备注 标签"):
         return True
+    if word.text in [option for each in chosen for p in each.parameters for option in p.options]:
+        return not word.has("day")
+    if word.has("thing.wind", "thing.humidity", "thing.uv") and weather_tools(chosen):
+        return prompt.has("negates") or not any(map(is_weather_word, prompt.asked))
     if word.has("blocks.number"):
         return any(ability.target for ability in chosen)
     return word.has("unit.fahrenheit") and all(ability.is_weather for ability in chosen)
@@ -66,7 +71,7 @@ def _is_explained(
     if word.has("time.past") and weather_tools(chosen):
         return prompt.has("refers.recall") and not prompt.has("spot", "day")
     if is_follow_up and word.has("story.activity") and prompt.has("corrects"):
-        return True
+        return not word.has("thing")
     if is_follow_up:
         return word.has(*_IN_A_FOLLOW_UP, "day.now") and not _asks_where(prompt, word)
     is_converting = any(each.target for each in chosen) and not weather_tools(chosen)
@@ -105,8 +110,15 @@ def _explains(prompt: Prompt, ability: Ability, word: Word) -> bool:
         return False
     if word.has("thing.convert") and ability.taking("number"):
         return True
+    if asks_of_the_result(ability, word):
+        return True
     own = word.keys | {f"#{word.text}", f"in.{word.sense('unit')}"}
     return bool(own & ability.keys)
+
+
+def asks_of_the_result(ability: Ability, word: Word) -> bool:
+    """A timetable may well name the room, though its description does not say so."""
+    return word.has("thing.room") and bool(ability.taking("weekday"))
 
 
 def _is_given_as_result(prompt: Prompt, ability: Ability, word: Word) -> bool:
@@ -122,7 +134,9 @@ def _is_about_converting(prompt: Prompt, ability: Ability, word: Word) -> bool:
     if asks_for_forecast(prompt, word):
         return False
     if rivals := rival_measures(prompt, ability):
-        return word in rivals or word.has("compares", "weather", "story.activity")
+        return word in rivals or word.has(
+            "compares", "weather", "story.activity", "thing.convert", f"unit.{ability.source}"
+        )
     is_source_marked = prompt.beside(word, -1).has("leads.from")
     if word.has(f"unit.{ability.target}"):
         return not is_source_marked
@@ -159,9 +173,12 @@ def _is_about_converting(prompt: Prompt, ability: Ability, word: Word) -> bool:
         return True
     if word.has("blocks.number", "blocks.question"):
         return False
-    return (
-        is_aside or is_own or word.has("thing.convert", "thing.distance", "weather", "unit.degree")
+    kind = (
+        ("weather", "unit.degree")
+        if ability.source in amounts.TEMPERATURES
+        else ("thing.distance",)
     )
+    return is_aside or is_own or word.has("thing.convert", *kind)
 
 
 def rival_measures(prompt: Prompt, ability: Ability) -> tuple[Word, ...]:

@@ -8,7 +8,7 @@ from ..reading.words import Word
 from .abilities import Ability, Parameter
 from .plans import Unclear
 
-_TEMPERATURES = ("celsius", "fahrenheit")
+TEMPERATURES = ("celsius", "fahrenheit")
 _AFTER_A_BARE_NUMBER = (
     "是 的 呢 吧 等于 有 为 是不是 合 折合 到 吗 啊 呀 怎么样 相当于 对应 算 分别 各 "
     "这两个 这三个 这几个"
@@ -61,8 +61,10 @@ def _is_marked_for(prompt: Prompt, number: Word, parameter: Parameter, ability: 
     unit = number.sense("in")
     if unit == "people" and re.search(_AND_THE_SPEAKER, prompt.text):
         return False
+    if _is_half_an_hour(number, parameter):
+        return True
     if parameter.unit and unit:
-        return unit == parameter.unit or (unit == "degree" and parameter.unit in _TEMPERATURES)
+        return unit == parameter.unit or (unit == "degree" and parameter.unit in TEMPERATURES)
     if unit == "percent":
         return parameter.has("thing.tip", "thing.discount", "thing.exchange")
     if unit and f"unit.{unit}" not in ability.keys:
@@ -79,6 +81,12 @@ def _is_marked_for(prompt: Prompt, number: Word, parameter: Parameter, ability: 
     is_between = prompt.beside(number, 2).has("number")  # Then the word is the next one's label.
     own = parameter.keys - (ability.title[0].keys if len(ability.title) > 1 else frozenset())
     return any((label.keys | {f"#{label.text}"}) & own for label in labels[: 2 - is_between])
+
+
+def _is_half_an_hour(number: Word, parameter: Parameter) -> bool:
+    return (
+        parameter.unit == "minutes" and number.has("in.hours") and number.number == Decimal("0.5")
+    )
 
 
 def _is_bare(prompt: Prompt, number: Word, ability: Ability) -> bool:
@@ -148,7 +156,8 @@ def _by_elimination(
             word.reads("each both 各 各是 分别 都") for word in prompt.asked or prompt.told
         )
         is_sure = len(numbers) == 1 or _is_a_list(prompt, numbers) or is_of_each
-        is_guess = is_story and not (parameters[0].is_required and is_sure)
+        has_others = len(ability.parameters) == 1 and len(prompt.having("number")) > len(numbers)
+        is_guess = is_story and (has_others or not (parameters[0].is_required and is_sure))
         return {} if is_guess or not is_sure else {parameters[0].name: numbers}
     if len(numbers) != len(parameters):
         return {}
@@ -185,7 +194,7 @@ def _in_order(
 
 
 def value_of(number: Word, parameter: Parameter) -> int | float:
-    value = number.number or Decimal()
+    value = Decimal(30) if _is_half_an_hour(number, parameter) else number.number or Decimal()
     is_whole = value == value.to_integral_value()
     # A height of 1.75 is not in centimetres, whatever the tool takes.
     could_be_metres = parameter.unit == "cm" and not number.has("in") and 0 < value < 3

@@ -42,7 +42,10 @@ def called_for(prompt: Prompt, abilities: list[Ability], may_follow: bool) -> li
     for words in (prompt.asked, prompt.words):
         others = _others(prompt, words, [each for each in near if not each.is_weather])
         left = [word for word in words if not _is_cue_of_any(word, others)]
-        if any(each.target for each in others) and (
+        is_spelt_out = any(
+            prompt.has(f"in.{e.source}") and prompt.has(f"unit.{e.target}") for e in near
+        )
+        if (is_spelt_out or any(each.target for each in others)) and (
             prompt.has("number") or not prompt.has("spot", "day")
         ):
             # Beside a number of its own, "temperature" asks for no forecast.
@@ -74,7 +77,9 @@ def _with_converters(prompt: Prompt, chosen: list[Ability], near: list[Ability])
     if prompt.has("refers.each") and all(each.target for each in chosen):
         sources = [each.source for each in chosen]
         return chosen + [each for each in measured if each.source not in sources]
-    unnamed = [each.name for each in chosen if each in measured and not named]
+    unnamed = [
+        each.name for each in measured if not named and any(other.target for other in chosen)
+    ]
     if len(unnamed) > 1 and any(word.has("in") for word in prompt.told):
         raise Unclear("several", *unnamed)
     kept = [each for each in chosen if each in named or each not in measured or not named]

@@ -9,6 +9,7 @@ from .abilities import Ability
 from .choosing import is_weather_word, weather_tools
 from .plans import Call, Unclear
 
+_FILLERS = ("break", "glue", "corrects", "negates", "talk")
 _MILD_CORRECTIONS = "no actually wait sorry typo 等下 抱歉 不好意思"
 
 
@@ -29,6 +30,8 @@ def doubts(prompt: Prompt, chosen: list[Ability], used: set[Word], calls: list[C
     ]
     if len(calls) == 1 and chosen[0].target:
         found += _factors(prompt, used)
+    struck = {word.text for word in prompt.ruled_out if word.has("spot", "option")}
+    found += [word for word in values if word.text in struck]
     return found + _waived(prompt, chosen) + _between_places(prompt, chosen)
 
 
@@ -49,12 +52,16 @@ def _between_places(prompt: Prompt, chosen: list[Ability]) -> list[Word]:
 
 
 def _is_a_second_thought(prompt: Prompt, word: Word, values: list[Word]) -> bool:
-    """A correction after the last value, with nothing that could take its place."""
-    if not (word.has("corrects") and values and values[-1].start < word.start):
-        return False
-    if word.has("glue") and word.is_chinese:  # 改成华氏度
+    """A correction of something said, and no value right after it to take its place."""
+    if word.has("blocks.outdated"):  # "It was meant to be today."
+        return any(other in values for other in prompt.clause_of(word).words)
+    has_begun = any(other.start < word.start for other in (*values, *prompt.ruled_out))
+    if not (word.has("corrects") and has_begun) or word.reads("改成"):
         return False
     later = [other for other in prompt.words if other.start > word.start]
+    point = next((w for w in later if w in values or not w.has(*_FILLERS)), word)
+    if any(other in values for other in prompt.clause_of(point).words if other in later):
+        return False
     names_more = any(other.has(*VALUES, "unit", "place", "name") for other in later)
     is_flat_no = word.reads("no") and prompt.beside(word, 1).has("break")
     return names_more or is_flat_no or not word.reads(_MILD_CORRECTIONS)
@@ -80,7 +87,7 @@ def _narrows(prompt: Prompt, word: Word, values: list[Word]) -> bool:
         return False
     if word.has("negates.next", "negates.clause") and not word.has("negates.plain"):
         return True
-    is_apart = not any(other in values for other in clause.words)
+    is_apart = not any(other in values and not other.has("day") for other in clause.words)
     is_denied = word.has("negates") and not clause.asks and not prompt.has("compares")
     return is_denied or (word.has("selects") and is_apart)
 
@@ -93,7 +100,9 @@ def _holds_back(prompt: Prompt, word: Word, chosen: list[Ability]) -> bool:
         word.has("corrects") and word in prompt.clauses[-1].words and not prompt.ruled_out
     )
     is_condition = word.reads("就 才 when once") and prompt.has("weather")
-    return is_taken_back or is_condition or word.has("opens.condition", "blocks.doubt")
+    return (
+        is_taken_back or is_condition or word.has("opens.condition", "blocks.doubt", "refers.other")
+    )
 
 
 def _waived(prompt: Prompt, chosen: list[Ability]) -> list[Word]:
@@ -110,10 +119,10 @@ def _waived(prompt: Prompt, chosen: list[Ability]) -> list[Word]:
 
 def refuse_unless_all_are_meant(prompt: Prompt, values: list[Word]) -> None:
     """Several values for one parameter are a list, unless a later one may replace an earlier."""
-    each = [
-        w for w in prompt.having("refers.each") if not prompt.beside(w, 1).has("time", "number")
-    ]
-    if each or prompt.has("compares"):  # But 都一点了 means "already".
+    last = max((word.start for word in values), default=0)
+    # Before its values, 都 is no "each": 都说北京霾重. Nor is it in 都一点了.
+    each = [word for word in prompt.having("refers.each") if word.text != "都" or word.start > last]
+    if each or prompt.has("compares"):
         return
     for one, other in pairwise(sorted(values, key=lambda word: word.start)):
         between, clause = prompt.between(one, other), prompt.clause_of(other)

@@ -17,11 +17,14 @@ def named_places(prompt: Prompt) -> list[Word]:
         for clause in asides
         for word in clause.words
         if word.has("place.region", "name", "language") and not word.has("spot")
-        if not clause.asks and not clause.has("negates", "spot")
+        if not clause.asks and not clause.has("spot")
     ]
     if len(places) == 1 and not prompt.has("compares"):  # "I forget which state."
         wider += [word for word in prompt.told if word.reads("which which_one 哪个 哪一个")]
-    if wider and any("," not in place.value for place in places):
+    if wider and any(
+        place.value == place.text and "," not in place.text and place.has("place", "name")
+        for place in places
+    ):
         raise Unclear("several", *places, *wider)
     return places
 
@@ -63,6 +66,7 @@ def _refuse_afterthoughts(prompt: Prompt, last: Word) -> None:
     """In "Sydney, hmm, it's Melbourne", the story may correct the question."""
     for word in prompt.told:
         is_story = prompt.beside(word, -1).has("leads.from", "leads.in") or word.value == last.value
+        is_story = is_story and not (prompt.has("corrects") and word.value != last.value)
         if word.has("spot") and word.start > last.start and not is_story:
             raise Unclear("several", last, word)
 
@@ -122,6 +126,10 @@ def refuse_unlinked(prompt: Prompt, places: list[Word]) -> None:
 def inherited_places(prompt: Prompt, before: Subject) -> list[str]:
     if regions := [word for word in prompt.words if _is_a_region(prompt, word)]:
         raise Unclear("region", regions[0])
+    if any(w.has("story.person") for w in prompt.asked) and not prompt.has(
+        "refers.there", "refers.here"
+    ):
+        return []  # They may live anywhere.
     if prompt.has("refers.first"):
         return before.earlier_places[:1]
     if (

@@ -77,6 +77,8 @@ class Plan:
     aspects: frozenset[str] = frozenset()
     compares: bool = False
     passed_over: str = ""  # Words that are unknown, but where they could change no call.
+    unread: str = ""  # Statements beside the question that hold unknown words.
+    asks_room: bool = False
     rivals: tuple[Word, ...] = ()  # A measure to convert, and one to compare it with.
     hour: str = ""  # A time on the clock that was asked about.
     asks_hours: bool = False  # About a part of the day.

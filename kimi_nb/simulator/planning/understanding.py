@@ -9,7 +9,7 @@ from ..reading.clauses import DETAILS, Prompt, parse
 from ..reading.words import Word
 from . import choosing, payloads
 from .abilities import Ability
-from .accounting import rival_measures, unaccounted, wrong_direction
+from .accounting import asks_of_the_result, rival_measures, unaccounted, wrong_direction
 from .days import named_days
 from .doubts import doubts
 from .filling import Filler
@@ -41,7 +41,7 @@ def _plan(text: str, abilities: list[Ability], before: Subject, after: Subject) 
         vars(after).update(vars(before))
         return None
     _note_places(prompt, before, after)
-    if not prompt.asked:
+    if not prompt.asked and all(word.has("in") for word in prompt.having("number")):
         after.measures = prompt.having("in")
     called_for = choosing.called_for(prompt, abilities, may_follow=bool(before.tools))
     chosen = called_for or _followed_up(prompt, abilities, before)
@@ -71,6 +71,8 @@ def _plan(text: str, abilities: list[Ability], before: Subject, after: Subject) 
         frozenset(after.aspects),
         compares=prompt.has("compares", "refers.choice"),
         passed_over=quoted(passed_over, text),
+        unread=quoted(_unread_words(prompt), text),
+        asks_room=any(asks_of_the_result(chosen[0], word) for word in prompt.asked),
         rivals=rival_measures(prompt, chosen[0]),
         hour=quoted([word for word in prompt.asked if word.has("time.clock")], text),
         asks_hours=any(_is_part_of_day(word) for word in prompt.asked),
@@ -210,7 +212,7 @@ def _take_statement_as_request(prompt: Prompt, chosen: list[Ability], is_follow_
 def _is_the_point(words: list[Word], chosen: list[Ability], is_follow_up: bool) -> bool:
     if is_follow_up:
         takes_names = any(each.taking("name", "text", "recipient", "place") for each in chosen)
-        tags = (*DETAILS, "time", "quote", "code", "option", "subject")
+        tags = (*DETAILS, "time", "quote", "code", "option", "subject", "refers.again")
         return any(word.has(*tags) or (takes_names and word.has("name")) for word in words)
     keys = frozenset().union(*(ability.cues for ability in chosen))
     return any(choosing.keys_of(word) & keys or word.has("weather") for word in words)
@@ -222,6 +224,12 @@ def _aspects(prompt: Prompt) -> set[str]:
         if aspects := {tag.partition(".")[2] for tag in tags if tag.startswith("weather.")}:
             return aspects
     return set()
+
+
+def _unread_words(prompt: Prompt) -> list[Word]:
+    """Of each statement that was not wholly understood."""
+    statements = [c for c in prompt.clauses if not c.asks and not all(w.tags for w in c.words)]
+    return [word for clause in statements for word in clause.words if not word.has("break")]
 
 
 def _is_part_of_day(word: Word) -> bool:

@@ -143,7 +143,9 @@ def _runs_on(part: list[Word], word: Word, after: Word) -> bool:
         return has_ended or (word.text in ("我", "帮我") and part[-1].text in ("吗", "呢", "了"))
     pair = f"{word.text} {after.text}".lower()
     starts_question = bool(re.match(_QUESTION_START, pair))
-    is_result = word.reads("so") and after.reads("make_it it's its they're i'm we're now")
+    is_result = word.reads("so") and (
+        after.has("number") or after.reads("make_it it's its they're i'm we're now")
+    )
     return (
         is_result
         or pair in ("and i", "and we")
@@ -200,7 +202,7 @@ def _asks_in_chinese(words: list[Word], content: list[Word]) -> bool:
     is_terse = _is_terse(content) and any(word.has("weather.general") for word in content)
     if content[0].reads(_FORBIDS) and markers in ([], ["给我"]):
         return False
-    is_order = first.has("asks.order", "action", "address") and content[0].text != "我"
+    is_order = first.has("asks.order", "action", "address") and not content[0].reads("我 要 想")
     ends_in_doubt = content[-1].text in ("不", "没", "没有", "吧")
     return bool(markers) or ends_in_doubt or is_terse or is_order
 

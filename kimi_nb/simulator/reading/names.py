@@ -171,6 +171,8 @@ def _with_unlisted_places(words: list[Word]) -> list[Word]:
             before, after = at(words, index - 1), at(words, index + 1)
             if sure:
                 is_place = _surely_a_place(word, before, after) or _in_a_list(words, index)
+                # Beside a known place, "in store" is no town.
+                is_place = is_place and (word.has("name") or not _has_a_place(words))
                 is_place = is_place or _is_given_its_region(words, index)
             else:
                 is_led = before.has("leads.near", "leads.to", "leads.called", "compares")
@@ -275,19 +277,21 @@ def _with_regions(text: str, words: list[Word]) -> list[Word]:
 def _with_later_region(words: list[Word]) -> list[Word]:
     """As in "Cordoba tomorrow, the Argentina one" and 抚州，江西那个."""
     for index, word in enumerate(words):
-        is_opened = at(words, index - 1).has("break") or at(words, index - 2).has("break")
-        is_closed = at(words, index + 1).reads("one 那个") and at(words, index + 2).has("break")
+        before, after = at(words, index - 1), at(words, index + 1)
+        is_opened = before.has("break") or at(words, index - 2).has("break")
+        is_aside = (
+            is_opened and after.reads("one 那个") and at(words, index + 2).has("break")
+        ) or (
+            at(words, index - 4).has("break")
+            and at(words, index - 2).reads("one")
+            and before.reads("in")
+            and after.has("break")
+        )
         places = [each for each in words[:index] if each.has("spot")]
         is_region = word.has("place.region") and not word.has("spot")
-        if (
-            places
-            and is_region
-            and is_opened
-            and is_closed
-            and not at(words, index - 1).has("negates")
-        ):
+        if places and is_region and is_aside and not before.has("negates"):
             place = places[-1]
-            name = word.text + place.value if word.is_chinese else f"{place.value}, {word.text}"
+            name = word.text + place.value if place.is_chinese else f"{place.value}, {word.text}"
             words[words.index(place)] = replace(place, value=name)
             return words[:index] + words[index + 1 :]
     return words
