@@ -2,8 +2,8 @@
 
 from ..reading.clauses import DETAILS, Prompt
 from ..reading.words import Word
-from . import amounts
 from .abilities import Ability
+from .amounts import TEMPERATURES
 from .choosing import asks_for_forecast, is_weather_word, weather_tools
 from .plans import Unclear
 
@@ -110,13 +110,11 @@ def _explains(prompt: Prompt, ability: Ability, word: Word) -> bool:
         return False
     if word.has("thing.convert") and ability.taking("number"):
         return True
-    if asks_of_the_result(ability, word):
-        return True
     own = word.keys | {f"#{word.text}", f"in.{word.sense('unit')}"}
-    return bool(own & ability.keys)
+    return bool(own & ability.keys) or asks_for_a_room(ability, word)
 
 
-def asks_of_the_result(ability: Ability, word: Word) -> bool:
+def asks_for_a_room(ability: Ability, word: Word) -> bool:
     """A timetable may well name the room, though its description does not say so."""
     return word.has("thing.room") and bool(ability.taking("weekday"))
 
@@ -173,11 +171,8 @@ def _is_about_converting(prompt: Prompt, ability: Ability, word: Word) -> bool:
         return True
     if word.has("blocks.number", "blocks.question"):
         return False
-    kind = (
-        ("weather", "unit.degree")
-        if ability.source in amounts.TEMPERATURES
-        else ("thing.distance",)
-    )
+    is_temperature = ability.source in TEMPERATURES
+    kind = ("weather", "unit.degree") if is_temperature else ("thing.distance",)
     return is_aside or is_own or word.has("thing.convert", *kind)
 
 
@@ -186,11 +181,8 @@ def rival_measures(prompt: Prompt, ability: Ability) -> tuple[Word, ...]:
     measures = (*prompt.having(f"in.{ability.source}"), *prompt.having(f"in.{ability.target}"))
     is_a_pair = len({word.sense("in") for word in measures}) == len(prompt.having("number")) == 2
     wants_amount = any(w.reads("how_much how_many difference 多少 差多少 几") for w in prompt.words)
-    return (
-        measures
-        if is_a_pair and prompt.has("compares", "refers.choice") and not wants_amount
-        else ()
-    )
+    compares = prompt.has("compares", "refers.choice")
+    return measures if is_a_pair and compares and not wants_amount else ()
 
 
 def wrong_direction(prompt: Prompt, abilities: list[Ability]) -> Unclear | None:

@@ -4,7 +4,7 @@ import re
 from decimal import Decimal
 
 from ..reading.clauses import Prompt
-from ..reading.words import Word
+from ..reading.words import Word, at
 from .abilities import Ability, Parameter
 from .plans import Unclear
 
@@ -31,15 +31,8 @@ def numbers_for(
         left = []
         for number in (word for word in words if word.has("number")):
             fitting = [each for each in open_ if _is_marked_for(prompt, number, each, ability)]
-            if len(fitting) > 1:  # 长6米宽4米, and "5 m long and 3 m wide"
-                before = prompt.beside(number, -1)
-                label = (
-                    before
-                    if before.is_chinese or before.reads("length width")
-                    else prompt.beside(number, 1)
-                )
-                named = [each for each in fitting if label.keys & each.words[0].keys]
-                fitting = named or fitting
+            if len(fitting) > 1:
+                fitting = _labelled(prompt, number, fitting) or fitting
             if len(fitting) == 1:
                 given.setdefault(fitting[0].name, []).append(number)
             elif fitting or (takes_bare and _is_bare(prompt, number, ability)):
@@ -50,9 +43,8 @@ def numbers_for(
             given[open_[0].name] = together
         open_ = [parameter for parameter in open_ if parameter.name not in given]
         is_story = words is not prompt.asked and any(map(prompt.told.__contains__, left))
-        if len(open_) == 1 and open_[0].unit:
-            # A bare number yields to one in the right unit, wherever that stands.
-            left = [] if prompt.has(f"in.{open_[0].unit}") else left
+        if len(open_) == 1 and prompt.has(f"in.{open_[0].unit}"):
+            continue  # A bare number yields to one in the right unit, wherever that stands.
         given |= _by_elimination(prompt, ability, left, open_, known, is_story)
     return given
 
@@ -81,6 +73,13 @@ def _is_marked_for(prompt: Prompt, number: Word, parameter: Parameter, ability: 
     is_between = prompt.beside(number, 2).has("number")  # Then the word is the next one's label.
     own = parameter.keys - (ability.title[0].keys if len(ability.title) > 1 else frozenset())
     return any((label.keys | {f"#{label.text}"}) & own for label in labels[: 2 - is_between])
+
+
+def _labelled(prompt: Prompt, number: Word, parameters: list[Parameter]) -> list[Parameter]:
+    """The label leads in 长6米宽4米, and follows in "6 m long and 4 m wide"."""
+    before, after = prompt.beside(number, -1), prompt.beside(number, 1)
+    label = before if before.is_chinese or before.reads("length width") else after
+    return [each for each in parameters if label.keys & at(each.words, 0).keys]
 
 
 def _is_half_an_hour(number: Word, parameter: Parameter) -> bool:

@@ -31,9 +31,8 @@ def occasions_of(prompt: Prompt, before: Subject, is_follow_up: bool) -> list[Oc
     refuse_unlinked(prompt, places)
     if len(each_day(days)) < 2:
         refuse_unless_all_are_meant(prompt, list({each.value: each for each in places}.values()))
-    if [day.has("refers.next") for day in days] == [True] and [*map(day_of, before.days)] == [
-        "today"
-    ]:
+    was_today = [day_of(day) for day in before.days] == ["today"]
+    if was_today and len(days) == 1 and days[0].has("refers.next"):
         days = [TOMORROW]
     if paired := _paired(places, days):
         return paired

@@ -21,10 +21,8 @@ def named_places(prompt: Prompt) -> list[Word]:
     ]
     if len(places) == 1 and not prompt.has("compares"):  # "I forget which state."
         wider += [word for word in prompt.told if word.reads("which which_one 哪个 哪一个")]
-    if wider and any(
-        place.value == place.text and "," not in place.text and place.has("place", "name")
-        for place in places
-    ):
+    bare = [each for each in places if each.has("place", "name") and each.value == each.text]
+    if wider and bare:
         raise Unclear("several", *places, *wider)
     return places
 
@@ -126,17 +124,13 @@ def refuse_unlinked(prompt: Prompt, places: list[Word]) -> None:
 def inherited_places(prompt: Prompt, before: Subject) -> list[str]:
     if regions := [word for word in prompt.words if _is_a_region(prompt, word)]:
         raise Unclear("region", regions[0])
-    if any(w.has("story.person") for w in prompt.asked) and not prompt.has(
-        "refers.there", "refers.here"
-    ):
+    is_of_someone = any(word.has("story.person") for word in prompt.asked)
+    if is_of_someone and not prompt.has("refers.there", "refers.here"):
         return []  # They may live anywhere.
     if prompt.has("refers.first"):
         return before.earlier_places[:1]
-    if (
-        len(before.earlier_places) > 1
-        and not prompt.has("refers.choice", "compares")
-        and any(word.reads("那个 one") for word in prompt.words)
-    ):
+    picks_one = any(word.reads("那个 one") for word in prompt.words)
+    if picks_one and len(before.earlier_places) > 1 and not prompt.has("refers.choice", "compares"):
         return []
     if prompt.has("refers.home", "refers.other") or any(
         word.has("spot", "name") for word in prompt.words

@@ -9,7 +9,7 @@ from ..reading.clauses import DETAILS, Prompt, parse
 from ..reading.words import Word
 from . import choosing, payloads
 from .abilities import Ability
-from .accounting import asks_of_the_result, rival_measures, unaccounted, wrong_direction
+from .accounting import asks_for_a_room, rival_measures, unaccounted, wrong_direction
 from .days import named_days
 from .doubts import doubts
 from .filling import Filler
@@ -72,7 +72,7 @@ def _plan(text: str, abilities: list[Ability], before: Subject, after: Subject) 
         compares=prompt.has("compares", "refers.choice"),
         passed_over=quoted(passed_over, text),
         unread=quoted(_unread_words(prompt), text),
-        asks_room=any(asks_of_the_result(chosen[0], word) for word in prompt.asked),
+        asks_room=any(asks_for_a_room(chosen[0], word) for word in prompt.asked),
         rivals=rival_measures(prompt, chosen[0]),
         hour=quoted([word for word in prompt.asked if word.has("time.clock")], text),
         asks_hours=any(_is_part_of_day(word) for word in prompt.asked),

@@ -277,21 +277,19 @@ def _with_regions(text: str, words: list[Word]) -> list[Word]:
 def _with_later_region(words: list[Word]) -> list[Word]:
     """As in "Cordoba tomorrow, the Argentina one" and 抚州，江西那个."""
     for index, word in enumerate(words):
-        before, after = at(words, index - 1), at(words, index + 1)
-        is_opened = before.has("break") or at(words, index - 2).has("break")
-        is_aside = (
-            is_opened and after.reads("one 那个") and at(words, index + 2).has("break")
-        ) or (
-            at(words, index - 4).has("break")
-            and at(words, index - 2).reads("one")
-            and before.reads("in")
-            and after.has("break")
-        )
         places = [each for each in words[:index] if each.has("spot")]
         is_region = word.has("place.region") and not word.has("spot")
-        if places and is_region and is_aside and not before.has("negates"):
+        if places and is_region and _says_which_one(words, index):
             place = places[-1]
             name = word.text + place.value if place.is_chinese else f"{place.value}, {word.text}"
             words[words.index(place)] = replace(place, value=name)
             return words[:index] + words[index + 1 :]
     return words
+
+
+def _says_which_one(words: list[Word], index: int) -> bool:
+    """Whether its clause is no more than "the X one", "the one in X" or "X那个"."""
+    start = max(i for i in range(-1, index) if at(words, i).has("break")) + 1
+    end = min(i for i in range(index, len(words) + 1) if at(words, i).has("break"))
+    others = [word.text.lower() for word in (*words[start:index], *words[index + 1 : end])]
+    return " ".join(others) in ("the one", "the one in", "那个", "是 那个")
