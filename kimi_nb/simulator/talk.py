@@ -5,7 +5,8 @@ import re
 from ..catalogue import Speaker
 from ..core.text import brief
 from .planning.understanding import is_small_talk
-from .reading.clauses import DETAILS, Clause, Prompt, parse
+from .reading.clauses import DETAILS, Clause
+from .reading.prompts import Prompt, parse
 from .reading.words import Word, read
 
 _SURNAMES = (

@@ -1,6 +1,7 @@
 """Whether the chosen tools and their arguments account for every word that could matter."""
 
-from ..reading.clauses import DETAILS, Prompt
+from ..reading.clauses import DETAILS
+from ..reading.prompts import Prompt
 from ..reading.words import Word
 from .abilities import Ability
 from .amounts import TEMPERATURES

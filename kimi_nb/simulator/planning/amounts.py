@@ -3,7 +3,7 @@
 import re
 from decimal import Decimal
 
-from ..reading.clauses import Prompt
+from ..reading.prompts import Prompt
 from ..reading.words import Word, at
 from .abilities import Ability, Parameter
 from .plans import Unclear

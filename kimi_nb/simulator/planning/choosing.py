@@ -1,6 +1,6 @@
 """Which tools a prompt calls for."""
 
-from ..reading.clauses import Prompt
+from ..reading.prompts import Prompt
 from ..reading.words import Word
 from .abilities import Ability
 from .plans import Unclear

@@ -2,7 +2,7 @@
 
 import re
 
-from ..reading.clauses import Prompt
+from ..reading.prompts import Prompt
 from ..reading.words import Word, tagged
 from .abilities import Ability, day_of, words_of_name
 from .places import is_of_each

@@ -3,7 +3,8 @@
 from collections import Counter
 from itertools import pairwise, product
 
-from ..reading.clauses import VALUES, Prompt
+from ..reading.clauses import VALUES
+from ..reading.prompts import Prompt
 from ..reading.words import Word
 from .abilities import Ability
 from .choosing import is_weather_word, weather_tools

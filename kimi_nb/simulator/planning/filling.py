@@ -6,8 +6,8 @@ from itertools import product
 
 from ...core.messages import Json
 from ..open_meteo import cities
-from ..reading.clauses import Prompt
 from ..reading.lexicon import folded
+from ..reading.prompts import Prompt
 from ..reading.words import Word
 from . import amounts, texts
 from .abilities import Ability, Parameter

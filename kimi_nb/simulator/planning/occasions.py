@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from itertools import groupby, product
 
-from ..reading.clauses import Prompt
+from ..reading.prompts import Prompt
 from ..reading.words import Word
 from .abilities import day_of
 from .days import TODAY, TOMORROW, each_day, is_near, named_days

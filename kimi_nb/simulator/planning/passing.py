@@ -1,6 +1,7 @@
 """Which unknown words may be passed over. The answer then lists them."""
 
-from ..reading.clauses import DETAILS, Prompt
+from ..reading.clauses import DETAILS
+from ..reading.prompts import Prompt
 from ..reading.words import Word
 from .abilities import Ability
 from .choosing import is_weather_word, weather_tools

@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from ..reading.clauses import Prompt
+from ..reading.prompts import Prompt
 from ..reading.words import Word
 from .plans import Subject, Unclear
 

@@ -3,8 +3,8 @@
 import re
 from itertools import pairwise
 
-from ..reading.clauses import Prompt
 from ..reading.names import title_at
+from ..reading.prompts import Prompt
 from ..reading.words import Word, at, joined
 from .abilities import Ability, Parameter, words_of_name
 from .plans import Unclear

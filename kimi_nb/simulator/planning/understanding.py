@@ -5,7 +5,8 @@ import json
 import re
 from contextlib import suppress
 
-from ..reading.clauses import DETAILS, Prompt, parse
+from ..reading.clauses import DETAILS
+from ..reading.prompts import Prompt, parse
 from ..reading.words import Word
 from . import choosing, payloads
 from .abilities import Ability

@@ -1,12 +1,10 @@
-"""Parting what a prompt asks from the story round it, and dropping what it rules out."""
+"""Parting what a prompt asks from the story round it."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from .names import with_names
-from .quantities import with_quantities
-from .words import NOTHING, Word, at, read
+from .words import Word, at
 
 # The kinds of value that a tool may be given. Words of these kinds always matter.
 DETAILS = ("spot", "day", "weekday", "number")
@@ -42,10 +40,8 @@ _VERBS = (
     "takes",
     "lives",
 )
-_TOPICS = ("weather", "thing", "unit", "action")
-_LISTED = ("spot", "option", "number")
-_FORBIDS = "no don't dont 别 不用 不要"
-_BEFORE_A_DETAIL = "in for the about to check 在 去 问 查 算"
+TOPICS = ("weather", "thing", "unit", "action")
+FORBIDS = "no don't dont 别 不用 不要"
 
 
 @dataclass
@@ -57,57 +53,12 @@ class Clause:
         return any(word.has(*tags) for word in self.words)
 
 
-@dataclass
-class Prompt:
-    text: str
-    clauses: list[Clause]
-    ruled_out: list[Word]
-    waived: list[Clause]  # Each says that something is not wanted, as "no Fahrenheit" does.
-
-    @property
-    def words(self) -> list[Word]:
-        return [word for clause in self.clauses for word in clause.words]
-
-    @property
-    def asked(self) -> list[Word]:
-        return [word for clause in self.clauses if clause.asks for word in clause.words]
-
-    @property
-    def told(self) -> list[Word]:
-        return [word for clause in self.clauses if not clause.asks for word in clause.words]
-
-    def has(self, *tags: str) -> bool:
-        return any(clause.has(*tags) for clause in self.clauses)
-
-    def asks_with(self, *tags: str) -> bool:
-        return any(word.has(*tags) for word in self.asked or self.words)
-
-    def having(self, *tags: str) -> list[Word]:
-        return [word for word in self.words if word.has(*tags)]
-
-    def between(self, first: Word, last: Word) -> list[Word]:
-        return [word for word in self.words if first.start < word.start < last.start]
-
-    def beside(self, word: Word, step: int) -> Word:
-        words = self.words
-        return word if word is NOTHING else at(words, words.index(word) + step)
-
-    def clause_of(self, word: Word) -> Clause:
-        return next(clause for clause in self.clauses if word in clause.words)
-
-
-def parse(text: str, fixed: tuple[Word, ...] = ()) -> Prompt:
-    words = with_names(text, with_quantities(text, read(text, fixed)))
+def clauses_of(words: Sequence[Word]) -> list[Clause]:
     clauses: list[Clause] = []
     for part in _parts(words):
         has_asked = any(clause.asks for clause in clauses)
         clauses.append(Clause(part, _asks(part) or (has_asked and _adds_to_question(part))))
-    waived = [clause for clause in clauses if _waives(clause) and len(clauses) > 1]
-    clauses = [clause for clause in clauses if clause not in waived]
-    ruled_out = [*_denied(clauses), *_corrected(clauses)]
-    for clause in clauses:
-        clause.words = [word for word in clause.words if word not in ruled_out]
-    return Prompt(text, clauses, ruled_out, waived)
+    return clauses
 
 
 def _parts(words: Sequence[Word]) -> list[list[Word]]:
@@ -115,7 +66,7 @@ def _parts(words: Sequence[Word]) -> list[list[Word]]:
     for index, word in enumerate(words):
         before, after = at(words, index - 1), at(words, index + 1)
         is_purpose = word.text.lower() == "for" and (
-            (after.reads("my our") and _has_topic(parts[-1]))
+            (after.reads("my our") and has_topic(parts[-1]))
             or (after.reads("the") and before.has("number"))
         )
         if (
@@ -153,7 +104,7 @@ def _runs_on(part: list[Word], word: Word, after: Word) -> bool:
     )
 
 
-def _has_topic(words: list[Word]) -> bool:
+def has_topic(words: list[Word]) -> bool:
     return any(word.has("weather", "thing", "unit", "in") for word in words)
 
 
@@ -174,7 +125,7 @@ def _asks(words: list[Word]) -> bool:
 
 def _only_mentions_a_question(words: list[Word]) -> bool:
     """As "We get crowds when it does", 我还没定去哪儿 and 樱桃正开花呢 do."""
-    if any(word.has(*VALUES, *_TOPICS, "name", "quote") and not word.has("glue") for word in words):
+    if any(word.has(*VALUES, *TOPICS, "name", "quote") and not word.has("glue") for word in words):
         return False
     markers = [word for word in words if word.has("asks")]
     if [word.text for word in markers] == ["呢"]:
@@ -200,7 +151,7 @@ def _asks_in_chinese(words: list[Word], content: list[Word]) -> bool:
         return False
     first = next((word for word in content if not word.has("glue")), content[0])
     is_terse = _is_terse(content) and any(word.has("weather.general") for word in content)
-    if content[0].reads(_FORBIDS) and markers in ([], ["给我"]):
+    if content[0].reads(FORBIDS) and markers in ([], ["给我"]):
         return False
     is_order = first.has("asks.order", "action", "address") and not content[0].reads("我 要 想")
     ends_in_doubt = content[-1].text in ("不", "没", "没有", "吧")
@@ -245,103 +196,3 @@ def _is_terse(words: list[Word]) -> bool:
 def _is_short(words: list[Word]) -> bool:
     """Such as "For Paris?", which is a question of its own."""
     return all(word.has("glue", "break", *DETAILS) for word in words)
-
-
-def _waives(clause: Clause) -> bool:
-    words = [word for word in clause.words if not word.has("break")]
-    topics = [word for word in words if word.has(*_TOPICS) and not word.has("glue")]
-    if (
-        not topics
-        or clause.has(*VALUES, "quote", "blocks.refusal")
-        or clause.words[-1].text in "?？"
-    ):
-        return False
-    leading = [word for word in words if word.start < topics[0].start]
-    is_bare = all(word in topics or word.has("glue", "negates") for word in words)
-    # "It's not raining, is it?" waives nothing.
-    is_firm = any(word.has("negates.next") and not word.has("glue") for word in leading)
-    is_forbidden = is_bare and any(word.reads(_FORBIDS) for word in leading)
-    is_opened = words[0].has("negates.next") and not topics[0].has("weather")
-    return _is_called_off(clause) or is_firm or is_forbidden or is_opened
-
-
-def _is_called_off(clause: Clause) -> bool:
-    """As in "Rome doesn't matter" and 上海不要."""
-    last = next(
-        (word for word in reversed(clause.words) if not word.reads("了 吧 啊 , ， . 。")), NOTHING
-    )
-    ends_so = last.is_chinese and last.has("negates.next") and not last.reads("不是")
-    return clause.has("negates.clause") or (ends_so and not clause.asks)
-
-
-def _denied(clauses: list[Clause]) -> list[Word]:
-    denied = []
-    for clause in clauses:
-        words = clause.words
-        found = []
-        for index, word in enumerate(words):
-            after = index + 1 + (at(words, index + 1).reads(_BEFORE_A_DETAIL))
-            is_or_not = at(words, index - 1).reads("or 是")
-            if word.has("negates.next") and not is_or_not and at(words, after).has(*VALUES):
-                found += [word, *_list_at(words, after)]
-            if word.has("leads.from") and _is_moved(words, index + 1):
-                found += [word, words[index + 1]]
-        is_statement = not clause.asks or (words[0].reads(_FORBIDS) and words[0].text != "no")
-        is_denial = is_statement and clause.has("negates.plain") and not _has_topic(words)
-        is_denial = is_denial and not clause.has("quote")
-        if not found and (is_denial or _is_called_off(clause)) and clause.has(*VALUES):
-            is_bare = all(word.has(*VALUES, "negates", "glue", "break") for word in words)
-            spent = "negates" if is_bare and not clause.has("action") else "negates.clause"
-            found = [word for word in words if word.has(*VALUES, spent)]
-        denied += found
-    # What is struck off a list is gone from the list too.
-    struck = {_identity(word) for word in denied if word.has(*_LISTED)}
-    words = [word for clause in clauses for word in clause.words]
-    return denied + [w for w in words if _identity(w) in struck and _is_listed(words, w)]
-
-
-def _identity(word: Word) -> object:
-    return word.text if word.number is None else word.number
-
-
-def _is_listed(words: list[Word], word: Word) -> bool:
-    index = words.index(word)
-    return any(
-        at(words, index + 2 * step).has(*_LISTED)
-        and at(words, index + step).reads("and or , ， 、 和")
-        for step in (-1, 1)
-    )
-
-
-def _is_moved(words: list[Word], index: int) -> bool:
-    """As in "moved from Saturday to tomorrow"."""
-    is_changed = any(word.has("leads.moved") for word in words)
-    are_days = all(at(words, index + step).has("day", "weekday") for step in (0, 2))
-    return is_changed and are_days
-
-
-def _list_at(words: list[Word], index: int) -> list[Word]:
-    listed = [words[index]]
-    while at(words, index + 1).has("glue.link") and at(words, index + 2).has(*DETAILS):
-        index += 2
-        listed.append(words[index])
-    return listed
-
-
-def _corrected(clauses: list[Clause]) -> list[Word]:
-    """In "Sydney, oops, Melbourne", the later place stands for the earlier."""
-    words = [word for clause in clauses for word in clause.words]
-    denied, corrected = _denied(clauses), []
-    for index, word in enumerate(words):
-        leads = at(words, index - 1).has("break", "corrects") or at(words, index - 1).text in "啊哦"
-        is_sure = not word.reads("no actually wait sorry 等下 改成")
-        later = [other for other in words[index:] if other not in denied]
-        adds = any(other.reads("also too 也 还有") for other in later)
-        if word.has("corrects") and (leads or is_sure) and not adds:
-            for kind in VALUES:
-                new = {other.text for other in later if other.has(kind)}
-                old = [other for other in words[:index] if other.has(kind)]
-                # One of a list that comes again may as well be struck off it.
-                if new and not (len(old) > 1 and new <= {other.text for other in old}):
-                    corrected += old
-    return corrected
