@@ -170,6 +170,7 @@ Umbrella for London tomorrow, yes or no? => London tomorrow
 Will it drop below zero in Oslo tomorrow? => Oslo tomorrow
 Is Luxor hotter than Aswan today? => Luxor today; Aswan today
 London tomorrow. The one in Ontario => London, Ontario tomorrow
+Not Paris or Rome, Oslo. Rain today? => Oslo today
 Rank Oslo and Rome by today's high => Oslo today; Rome today
 别给我今天的，我要长沙明天的 => 长沙 tomorrow
 香港明天天气如何 >> 谢啦，同一天的澳门也来一个 => 澳门 tomorrow
