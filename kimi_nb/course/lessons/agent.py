@@ -11,6 +11,8 @@ from openai.types.chat import ChatCompletionChunk
 
 from ...catalogue import tr
 from ...core.messages import Json
+from ...simulator.planning.abilities import target_unit
+from ...simulator.reading.words import read
 from ...tools.tool import Tool
 from ..checking import exercise
 from ..isolation import trial
@@ -43,12 +45,23 @@ def to_miles(answer: Any) -> None:
         if other.name == "to_fahrenheit":
             expect_own_description(tool.description, other.name, other.description)
     expect(
+        not _says_miles_to_km(tool.description),
+        tr("The docstring tells the model that this turns miles into kilometres."),
+    )
+    expect(
         _takes(tool, 42.195) and not _takes(tool, "far"),
         tr(
             "The model should be told that km is any number, as by km: float. It is told {schema}.",
             schema=json.dumps(tool.parameters, ensure_ascii=False),
         ),
     )
+
+
+def _says_miles_to_km(description: str) -> bool:
+    words = read(description)
+    units = [word.sense("unit") for word in words if word.has("unit")]
+    converts = any(word.has("thing.convert") for word in words)
+    return converts and units == ["miles", "km"] and target_unit(words) == "km"
 
 
 def _registered(answer: Any) -> Tool:

@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from ...catalogue import tr
+from ...simulator.reading.words import read
 from ...simulator.scripts import script
 from ..answers import holds_blank
 from ..checking import exercise
@@ -34,6 +35,12 @@ def air_tool(answer: Any) -> None:
     if isinstance(weather := trial().watcher.namespace.get("weather_tool"), dict):
         copied = weather.get("function", {}).get("description")
         expect_own_description(description, "get_weather", copied)
+    words = read(description)
+    expect(
+        any(word.has("thing.air") for word in words)
+        or not any(word.reads("weather 天气") for word in words),
+        tr("That description speaks of the weather, and this tool tells the air quality."),
+    )
     _expect_field(tool, (*_PARAMETERS, "type"), "object")
     _expect_field(tool, (*_PARAMETERS, "properties", "city", "type"), "string", ["string"])
     _expect_field(tool, (*_PARAMETERS, "required"), ["city"])

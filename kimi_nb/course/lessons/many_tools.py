@@ -74,6 +74,7 @@ def find_tools(answer: Any) -> None:
         "ferry ticket prices times",
         "volcano",
         "times",
+        "rain",
         "taxi bus times ticket",
         "",
     ]

@@ -13,7 +13,7 @@ from ...weather import FORECAST_URL
 from ..checking import exercise
 from ..isolation import trial
 from ..judging import OneOf, attempt, differs, expect_error, has_fields, judge
-from ..mistakes import Mistake
+from ..mistakes import Mistake, expect
 from ..results import LessonTool
 
 Service = Callable[[httpx2.Request], httpx2.Response]
@@ -55,6 +55,8 @@ def best_place(answer: Any) -> None:
         ),
     }
     judge(answer, [(places,) for places in lists], extreme, slips)
+    names = getattr(getattr(answer, "__code__", None), "co_names", ())
+    expect("sorted" not in names, tr("The results are right. Now do it without sorting."))
 
 
 @exercise

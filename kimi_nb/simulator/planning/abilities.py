@@ -69,7 +69,7 @@ def _ability(text: bytes) -> Ability:
     is_weather = _is_weather(name, description, properties)
     numbers = [key for key, value in properties.items() if _type(value) in ("number", "integer")]
     units = _units([*name, *description]) if len(numbers) == 1 else []
-    target = _target(name) or _target(description) if units else ""
+    target = target_unit(name) or target_unit(description) if units else ""
     others = [unit for unit in units if unit != target]
     implied = others[0] if len(others) == 1 and target else ""
     parameters = [
@@ -141,7 +141,7 @@ def _units(words: list[Word]) -> list[str]:
     return list(dict.fromkeys(filter(None, units)))
 
 
-def _target(words: tuple[Word, ...]) -> str:
+def target_unit(words: tuple[Word, ...]) -> str:
     for index, word in enumerate(words):
         if word.reads("to into") or (word.is_chinese and word.text[-1] in "成为转"):
             for later in (at(words, index + 1), at(words, index + 2)):
