@@ -43,6 +43,8 @@ def _cause(unclear: Unclear, text: str, say: Speaker) -> str:
             return say("I could not follow which is meant where: {part}.", part=part)
         case "number":
             return say("I could not follow {part} as one number. Write it as in 1200.5.", part=part)
+        case "story":
+            return say("I could not follow whether you are asking about {part}.", part=part)
         case "region":
             return say("I could not follow which city of {part} you mean.", part=part)
         case "day":

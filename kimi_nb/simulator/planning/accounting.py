@@ -49,7 +49,9 @@ def _matters_in_a_story(prompt: Prompt, word: Word, chosen: list[Ability], used:
         return not word.has("day")
     if word.has("thing.wind", "thing.humidity", "thing.uv") and weather_tools(chosen):
         return prompt.has("negates") or not any(map(is_weather_word, prompt.asked))
-    if word.has("blocks.number"):
+    if word.has("blocks.number") or (
+        word.reads("比 than") and prompt.clause_of(word).has("in.celsius", "in.degree")
+    ):
         return any(ability.target for ability in chosen)
     return word.has("unit.fahrenheit") and all(ability.is_weather for ability in chosen)
 
@@ -187,7 +189,8 @@ def rival_measures(prompt: Prompt, ability: Ability) -> tuple[Word, ...]:
 
 
 def wrong_direction(prompt: Prompt, abilities: list[Ability]) -> Unclear | None:
-    for ability in abilities:
+    wanted = [ability for ability in abilities if prompt.has(f"unit.{ability.target}")]
+    for ability in wanted or abilities:
         units = (f"unit.{ability.source}", f"unit.{ability.target}", f"in.{ability.source}")
         known = (*units, "in.degree", *(f"in.{each.source}" for each in abilities))
         other = [word for word in prompt.words if word.has("in", "unit") and not word.has(*known)]

@@ -9,7 +9,7 @@ from ..reading.words import Word
 from .abilities import day_of
 from .days import TODAY, TOMORROW, each_day, is_near, named_days
 from .doubts import refuse_unless_all_are_meant
-from .places import inherited_places, named_places, refuse_unlinked
+from .places import inherited_places, is_by_the_way, named_places, refuse_unlinked
 from .plans import Subject, Unclear
 
 NO_DAY: list[Word | None] = [None]
@@ -27,6 +27,8 @@ def occasions_of(prompt: Prompt, before: Subject, is_follow_up: bool) -> list[Oc
     for kind, named in (("spot", places), ("day", days)):
         if not named and (lost := [word for word in prompt.ruled_out if word.has(kind)]):
             raise Unclear("words", *lost)
+    if places and places[0] in prompt.told and is_by_the_way(prompt, places[0]):
+        raise Unclear("story", places[0])
     _refuse_loose_negation(prompt, places, days)
     refuse_unlinked(prompt, places)
     if len(each_day(days)) < 2:

@@ -1,5 +1,6 @@
 """Which places a prompt asks about."""
 
+import re
 from itertools import pairwise
 
 from ..reading.prompts import Prompt
@@ -52,6 +53,21 @@ def _mentioned(prompt: Prompt) -> list[Word]:
     if told and _leads_somewhere_unknown(prompt):
         raise Unclear("words", *_leads_somewhere_unknown(prompt))
     return told
+
+
+def is_by_the_way(prompt: Prompt, place: Word) -> bool:
+    """As in "I love Tokyo", "I was born in Tokyo" and "My boss is in Tokyo. Do I need…"."""
+    clause = prompt.clause_of(place)
+    if prompt.has("refers.there", "refers.each", "refers.choice", "compares") or clause.has("day"):
+        return False
+    earlier = [word for word in clause.words if word.start < place.start]
+    subject = next((word for word in earlier if not word.reads("my our the 我 我的 我们")), place)
+    if subject.has("story.person"):
+        return any(word.reads("i 我") for word in prompt.asked)
+    is_past = clause.has("time.past") or any(word.reads("visited 过") for word in earlier)
+    is_led = prompt.beside(place, -1).has("leads.in", "leads.to", "leads.lives")
+    is_led = is_led or any(word.reads("asking ask care 问 是") for word in earlier)
+    return is_past or (not is_led and any(re.match(r"(?i)i\b|我", w.text) for w in earlier))
 
 
 def is_of_each(prompt: Prompt) -> bool:

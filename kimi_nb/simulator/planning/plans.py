@@ -13,6 +13,7 @@ Reason = Literal[
     "several",  # It could be read in more than one way.
     "number",  # Its separator could mean several things.
     "missing",  # A required parameter has no value.
+    "story",  # A place is named only in passing.
     "region",  # The tool takes a city.
     "day",  # The tool does not offer it.
     "direction",  # The tool converts the other way.

@@ -54,8 +54,10 @@ def _plan(text: str, abilities: list[Ability], before: Subject, after: Subject) 
     if not prompt.asked:
         _take_statement_as_request(prompt, chosen, is_follow_up=not called_for)
     after.aspects = _aspects(prompt) or before.aspects
-    if prompt.has("compares") and after.aspects <= {"warm", "cold"}:  # "Is Oslo colder than that?"
-        after.aspects |= before.aspects & {"low", "high"}
+    if prompt.has("compares") and after.aspects <= {"warm", "cold"}:
+        is_of_night = any(re.search("(?i)night|nite|[晚夜]", word.text) for word in prompt.asked)
+        # "Is Oslo colder than that?" goes on with the same end of the range.
+        after.aspects |= {"low"} if is_of_night else before.aspects & {"low", "high"}
     after.tools = [ability.name for ability in chosen]
     filler = Filler(
         prompt,

@@ -29,7 +29,9 @@ _CHINESE_GROUP = "(?:[一二两三四五六七八九]?[千百十]零?)*[一二�
 def numbers_at(text: str, start: int) -> Iterator[tuple[int, Decimal]]:
     """Each number that could start here, with its end: 五千米 may be 五 千米 or 五千 米."""
     rest = text[start : start + 80]
-    if found := re.match(_IN_FIGURES + _SCALE, rest):
+    if found := re.match(r"(\d|[一两三四五六七八九])个半", rest):
+        yield start + found.end(), Decimal(f"{_DIGITS.get(found[1], found[1])}.5")
+    elif found := re.match(_IN_FIGURES + _SCALE, rest):
         value = Decimal(found[1].replace(",", "") + (found[2] or ""))
         yield start + len(found[1] + (found[2] or "")), value
         if found[3]:
