@@ -47,6 +47,11 @@ def _matters_in_a_story(prompt: Prompt, word: Word, chosen: list[Ability], used:
         return True
     if word.text in [option for each in chosen for p in each.parameters for option in p.options]:
         return not word.has("day")
+    units = [
+        f"unit.{unit}" for each in chosen if each.target for unit in (each.source, each.target)
+    ]
+    if units and word.has("unit") and not word.has("glue", "unit.degree", "unit.people", *units):
+        return all(value.start < word.start for value in used) and not word.has("unit.days")
     if word.has("thing.wind", "thing.humidity", "thing.uv") and weather_tools(chosen):
         return prompt.has("negates") or not any(map(is_weather_word, prompt.asked))
     if word.has("blocks.number") or (

@@ -26,6 +26,7 @@ def doubts(prompt: Prompt, chosen: list[Ability], used: set[Word], calls: list[C
         if _is_a_second_thought(prompt, word, values)
         or _forbids(prompt, word, chosen, values)
         or (has_several and _narrows(prompt, word, values))
+        or (prompt.ruled_out and word.has("refers.first"))
         or (may_lack_sign and word.has("refers.sign"))
         or (acts and _holds_back(prompt, word, chosen))
     ]
@@ -63,7 +64,9 @@ def _is_a_second_thought(prompt: Prompt, word: Word, values: list[Word]) -> bool
     point = next((w for w in later if w in values or not w.has(*_FILLERS)), word)
     if any(other in values for other in prompt.clause_of(point).words if other in later):
         return False
-    names_more = any(other.has(*VALUES, "unit", "place", "name") for other in later)
+    names_more = any(
+        other.has(*VALUES, "unit", "place", "name", "refers.other", "negates") for other in later
+    )
     is_flat_no = word.reads("no") and prompt.beside(word, 1).has("break")
     return names_more or is_flat_no or not word.reads(_MILD_CORRECTIONS)
 
@@ -88,6 +91,8 @@ def _narrows(prompt: Prompt, word: Word, values: list[Word]) -> bool:
         return False
     if word.has("negates.next", "negates.clause") and not word.has("negates.plain"):
         return True
+    if word.has("corrects") and word.start < values[-1].start:
+        return True
     is_apart = not any(other in values and not other.has("day") for other in clause.words)
     is_denied = word.has("negates") and not clause.asks and not prompt.has("compares")
     return is_denied or (word.has("selects") and is_apart)
@@ -110,10 +115,12 @@ def _waived(prompt: Prompt, chosen: list[Ability]) -> list[Word]:
     """What is waived after it was asked for, or at all if it is an act."""
     for clause, ability in product(prompt.waived, chosen):
         named = [word for word in prompt.words if word.keys & ability.cues]
-        is_later = all(word.start < clause.words[0].start for word in named)
+        title = frozenset().union(*(word.keys for word in ability.title[-1:]))
+        # Asking anew for the very thing, later on, overrules the waiver.
+        is_overruled = any(w.start > clause.words[0].start and w.keys & title for w in named)
         is_named = any(word.keys & ability.cues for word in clause.words)
         lacks_unit = clause.has("unit.celsius") and all(each.is_weather for each in chosen)
-        if ability.acts or lacks_unit or (is_named and is_later and not ability.is_weather):
+        if ability.acts or lacks_unit or (is_named and not is_overruled and not ability.is_weather):
             return [word for word in clause.words if not word.has("break")]
     return []
 
@@ -127,7 +134,16 @@ def refuse_unless_all_are_meant(prompt: Prompt, values: list[Word]) -> None:
         return
     for one, other in pairwise(sorted(values, key=lambda word: word.start)):
         between, clause = prompt.between(one, other), prompt.clause_of(other)
-        is_choice = other in prompt.told and any(word.reads("or 或 或者") for word in between)
+        # A story may offer a choice, or name one value only to set off another.
+        is_loose = any(
+            w.reads("or 或 或者") or (other.has("number") and not w.has("glue.link", "break"))
+            for w in between
+        )
+        is_choice = (
+            other in prompt.told
+            and is_loose
+            and not any(w.reads("those them these") for w in prompt.asked)
+        )
         is_together = clause is prompt.clause_of(one)
         is_list = is_together and all(word.has("break") for word in between)
         links = ("glue.link", "operator", "leads.to") if is_together else ("glue.link",)

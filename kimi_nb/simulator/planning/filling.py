@@ -113,7 +113,7 @@ class Filler:
         for parameter in sorted(parameters, key=_sureness):
             if found := texts.values_for(self.prompt, ability, parameter, self.used):
                 self.used.update(word for _, words in found for word in words)
-                if parameter.role == "option":
+                if parameter.role in ("option", "recipient"):
                     refuse_unless_all_are_meant(self.prompt, [w[0] for _, w in found if w])
                 values[parameter.name] = list(dict.fromkeys(value for value, _ in found))
         return values

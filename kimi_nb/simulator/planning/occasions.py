@@ -75,11 +75,13 @@ def _days_meant(prompt: Prompt, places: list[Word], days: list[Word]) -> list[Wo
         if is_terse and later and day_of(later[0]) not in map(day_of, days):
             raise Unclear("several", days[-1], later[0])
     told = [day for day in days if day in prompt.told]
-    is_spread = len(each_day(told)) > 1 and len({id(prompt.clause_of(day)) for day in told}) > 1
+    has_other_places = len(prompt.having("spot")) > len(places)
+    is_apart = len({id(prompt.clause_of(day)) for day in told}) > 1
+    is_spread = len(each_day(told)) > 1 and (is_apart or has_other_places)
     if not is_spread or prompt.has("refers.each", "refers.choice", "compares"):
         return days
     beside = [day for day in told if any(each in prompt.clause_of(day).words for each in places)]
-    if len(beside) != 1 or len(prompt.having("spot")) == len(places):
+    if len(beside) != 1 or not has_other_places:
         raise Unclear("several", *told)
     return beside
 

@@ -148,6 +148,7 @@ def _note_places(prompt: Prompt, before: Subject, after: Subject) -> None:
         "spot", "name", "place", "refers"
     ):
         after.places, after.earlier_places = before.places, before.earlier_places
+        after.days = after.days or before.days
         return
     with suppress(Unclear):
         places = [place for place in named_places(prompt) if not place.has("unlisted")]

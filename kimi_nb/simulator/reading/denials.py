@@ -20,7 +20,8 @@ def waives(clause: Clause) -> bool:
     is_bare = all(word in topics or word.has("glue", "negates") for word in words)
     # "It's not raining, is it?" waives nothing.
     is_firm = any(word.has("negates.next") and not word.has("glue") for word in leading)
-    is_forbidden = is_bare and any(word.reads(FORBIDS) for word in leading)
+    is_forbidden = is_bare and any(word.reads(FORBIDS) and not word.reads("no") for word in leading)
+    is_forbidden = is_forbidden or (is_bare and at(leading, len(leading) - 1).reads("no"))
     is_opened = words[0].has("negates.next") and not topics[0].has("weather")
     return _is_called_off(clause) or is_firm or is_forbidden or is_opened
 

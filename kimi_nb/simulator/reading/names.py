@@ -73,7 +73,9 @@ def _with_capitalised(text: str, words: list[Word]) -> list[Word]:
         else:
             name = joined(text, run[0], run[-1], "name")
             keys = frozenset().union(*(word.keys for word in run))
-            result.append(replace(name, value=re.sub("['’]s$", "", name.text), keys=keys))
+            is_whole = at(words, last + 1).text == ","  # St John's, Newfoundland
+            value = name.text if is_whole else re.sub("['’]s$", "", name.text)
+            result.append(replace(name, value=value, keys=keys))
         index = max(last, index) + 1
     return result
 
@@ -88,8 +90,9 @@ def _end_of_name(words: list[Word], index: int) -> int:
     first, before = words[index], at(words, index - 1)
     starts_sentence = before.has("break") and before.text not in (",", "，", ":")
     is_shouted = first.text.isupper() and first.tags and not first.has("place", "alias")
+    is_adjective = first.has("story.manner") and not first.reads("nice")
     is_plain = starts_sentence or (
-        first.has("corrects", "story.manner") and not before.has("leads.in")
+        (first.has("corrects") or is_adjective) and not before.has("leads.in")
     )
     is_common = first.tags and not first.has("place") and (is_plain or first.has("glue"))
     if not fits(first) or is_shouted or is_common:
@@ -105,7 +108,8 @@ def _end_of_name(words: list[Word], index: int) -> int:
         parts_two_places = following.has("place") and (words[last].has("place") or could_be_a_verb)
         if not fits(following) or parts_two_places or following.has("place.region"):
             return last
-        if words[last].has("place") and following.has("weather", "thing"):
+        is_owner = words[last].has("place") and words[last].text.endswith(("'s", "’s"))
+        if is_owner or (words[last].has("place") and following.has("weather", "thing")):
             return last
         last += step
 
@@ -208,7 +212,7 @@ def _surely_a_place(word: Word, before: Word, after: Word) -> bool:
 def _is_given_its_region(words: list[Word], index: int) -> bool:
     """As in "Cordoba in Argentina, please" and "nuuk greenland weather"."""
     word, link = words[index], at(words, index + 1)
-    gap = link.reads("in") and index == 0 and word.has("name")
+    gap = word.has("name") and (link.text == "," or (link.reads("in") and index == 0))
     region, end = at(words, index + 1 + gap), at(words, index + 2 + gap)
     is_placed = region.has("place.region") and end.has("break", "day", "weather.general")
     is_lower_case = (

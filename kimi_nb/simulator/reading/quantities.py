@@ -96,6 +96,7 @@ def _with_shared_units(words: list[Word]) -> list[Word]:
             after += 1
         unit = at(words, after).sense("in")
         is_shared = unit not in ("", "people", "percent")  # Not in "864, 9 people".
+        is_shared = is_shared and not at(words, index - 1).reads("am i'm im age aged 我")
         if word.number is not None and not word.has("in") and after > index + 1 and is_shared:
             words[index] = replace(word, tags=word.tags | tagged(f"in.{unit}"))
             if words[index + 1].text in _RANGES:  # Its two ends are a list.

@@ -34,6 +34,7 @@ _PATTERNS = {
     "code": r"(?!pm2|d\d+\b)[a-z]+-?\d[a-z\d]*|0\d+|[a-z\d_/-]+\.(?:txt|csv|md|py|json|pdf)\b",
     "talk.help": r"你[都还]?(?:会|能|可以)(?:帮我)?(?:[干做][些点]?)?(?:什么|啥|嘛)",
     "thing.bus": r"(?<=[\d一二三四五六七八九十])路车?",
+    "corrects.any": r"(?<=[,，…。 ])不(?=[,，])",
     "talk.ok": r"^6{3,}(?=[,，!]|$)",  # Praise, in Chinese.
     # A decimal, a thousand or a list?
     "unsure": r"\d+\.\d{3},\d+|\d+/\d+(?= ?[a-z公千度摄])"
