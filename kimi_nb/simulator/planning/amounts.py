@@ -45,6 +45,9 @@ def numbers_for(
         is_story = words is not prompt.asked and any(map(prompt.told.__contains__, left))
         if len(open_) == 1 and prompt.has(f"in.{open_[0].unit}"):
             continue  # A bare number yields to one in the right unit, wherever that stands.
+        placed = len(left) + sum(map(len, given.values()))
+        if is_story and placed < len(prompt.having("number")):
+            continue  # Any of the story's numbers might be the one that is meant.
         given |= _by_elimination(prompt, ability, left, open_, known, is_story)
     return given
 
@@ -155,8 +158,7 @@ def _by_elimination(
             word.reads("each both 各 各是 分别 都") for word in prompt.asked or prompt.told
         )
         is_sure = len(numbers) == 1 or _is_a_list(prompt, numbers) or is_of_each
-        has_others = len(ability.parameters) == 1 and len(prompt.having("number")) > len(numbers)
-        is_guess = is_story and (has_others or not (parameters[0].is_required and is_sure))
+        is_guess = is_story and not (parameters[0].is_required and is_sure)
         return {} if is_guess or not is_sure else {parameters[0].name: numbers}
     if len(numbers) != len(parameters):
         return {}

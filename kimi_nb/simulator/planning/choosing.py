@@ -41,8 +41,10 @@ def called_for(prompt: Prompt, abilities: list[Ability], may_follow: bool) -> li
     near = [each for each in abilities if said & each.keys or each.taking("recipient")]
     for words in (prompt.asked, prompt.words):
         others = _others(prompt, words, [each for each in near if not each.is_weather])
-        if prompt.has("spot") and not prompt.has("thing.convert") and weather_tools(abilities):
-            # In "Will Rome pass 30 °C?", a measure asks for no conversion.
+        has_other_use = prompt.has("spot") and bool(weather_tools(abilities))
+        has_other_use = has_other_use or (may_follow and prompt.has("corrects"))
+        if has_other_use and not prompt.has("thing.convert"):
+            # In "Will Rome pass 30 °C?" and "Sorry, 78 kg", a measure asks for no conversion.
             others = [e for e in others if not e.target or prompt.has(f"unit.{e.target}")]
         left = [word for word in words if not _is_cue_of_any(word, others)]
         is_spelt_out = any(

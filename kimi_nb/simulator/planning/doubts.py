@@ -28,7 +28,7 @@ def doubts(prompt: Prompt, chosen: list[Ability], used: set[Word], calls: list[C
         or (has_several and _narrows(prompt, word, values))
         or (prompt.ruled_out and word.has("refers.first"))
         or (may_lack_sign and word.has("refers.sign"))
-        or (acts and _holds_back(prompt, word, chosen))
+        or (acts and _holds_back(prompt, word, chosen, values))
     ]
     if len(calls) == 1 and chosen[0].target:
         found += _factors(prompt, used)
@@ -94,16 +94,17 @@ def _narrows(prompt: Prompt, word: Word, values: list[Word]) -> bool:
     if word.has("corrects") and word.start < values[-1].start:
         return True
     is_apart = not any(other in values and not other.has("day") for other in clause.words)
-    is_denied = word.has("negates") and not clause.asks and not prompt.has("compares")
-    return is_denied or (word.has("selects") and is_apart)
+    is_denied = word.has("negates") and not clause.asks and not prompt.has("compares.two")
+    return is_denied or (word.has("selects", "refers.first", "refers.other") and is_apart)
 
 
-def _holds_back(prompt: Prompt, word: Word, chosen: list[Ability]) -> bool:
+def _holds_back(prompt: Prompt, word: Word, chosen: list[Ability], values: list[Word]) -> bool:
     """A condition, a second thought or a question about an act is no order to act."""
     if is_weather_word(word) and not word.has("glue") and not weather_tools(chosen):
         return True
+    is_late = word in prompt.clauses[-1].words or any(each.start < word.start for each in values)
     is_taken_back = word.has("negates") or (
-        word.has("corrects") and word in prompt.clauses[-1].words and not prompt.ruled_out
+        word.has("corrects") and is_late and not prompt.ruled_out
     )
     is_condition = word.reads("就 才 when once") and prompt.has("weather")
     return (
@@ -148,7 +149,8 @@ def refuse_unless_all_are_meant(prompt: Prompt, values: list[Word]) -> None:
         is_list = is_together and all(word.has("break") for word in between)
         links = ("glue.link", "operator", "leads.to") if is_together else ("glue.link",)
         topic = "weather" if other.has("spot", "day") else "unit"
-        is_asked_too = one in prompt.asked and clause.asks and clause.has("refers.same", topic)
+        adds = any(word.has("refers.same", topic) and word.text != "那" for word in clause.words)
+        is_asked_too = one in prompt.asked and clause.asks and adds
         is_added = is_asked_too and not is_together
         if is_choice or not (is_list or is_added or any(word.has(*links) for word in between)):
             raise Unclear("several", one, other)

@@ -70,6 +70,11 @@ def is_by_the_way(prompt: Prompt, place: Word) -> bool:
     return is_past or (not is_led and any(re.match(r"(?i)i\b|我", w.text) for w in earlier))
 
 
+def is_of_my_hometown(words: list[Word]) -> bool:
+    text = "".join(word.text for word in words)
+    return bool(re.search("(?i)myhometown|我的?(?:老家|家乡)", text))
+
+
 def is_of_each(prompt: Prompt) -> bool:
     """Asking "the weather for each" takes in the story's places and days too."""
     is_open = any(c.asks and c.has("refers.each") and not c.has("spot") for c in prompt.clauses)
@@ -143,6 +148,8 @@ def inherited_places(prompt: Prompt, before: Subject) -> list[str]:
     is_of_someone = any(word.has("story.person") for word in prompt.asked)
     if is_of_someone and not prompt.has("refers.there", "refers.here"):
         return []  # They may live anywhere.
+    if before.hometown and is_of_my_hometown(prompt.asked):
+        return [before.hometown]
     if prompt.has("refers.first"):
         return before.earlier_places[:1]
     picks_one = any(word.reads("那个 one") for word in prompt.words)

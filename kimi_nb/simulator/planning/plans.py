@@ -65,6 +65,7 @@ class Subject:
     places: list[str] = field(default_factory=list)
     earlier_places: list[str] = field(default_factory=list)
     home: str = ""  # Where the user said that they are.
+    hometown: str = ""
     days: list[Word] = field(default_factory=list)
     aspects: set[str] = field(default_factory=set)  # Of the weather, such as "rain".
     values: dict[str, Json] = field(default_factory=dict)  # By tool, then by parameter.

@@ -11,11 +11,11 @@ from ..reading.words import Word
 from . import choosing, payloads
 from .abilities import Ability
 from .accounting import asks_for_a_room, rival_measures, unaccounted, wrong_direction
-from .days import named_days
+from .days import is_near, named_days
 from .doubts import doubts
 from .filling import Filler
 from .passing import can_pass_over
-from .places import named_places
+from .places import is_of_my_hometown, named_places
 from .plans import Call, Plan, Subject, Unclear, quoted
 
 MAX_CALLS = 20
@@ -27,7 +27,7 @@ def understand(prompts: list[str], abilities: list[Ability]) -> Plan | None:
     *earlier, last = prompts[-_REMEMBERED_PROMPTS:]
     subject = Subject()
     for text in earlier:
-        before, subject = subject, Subject(home=subject.home)
+        before, subject = subject, Subject(home=subject.home, hometown=subject.hometown)
         with suppress(Unclear):
             _plan(text, abilities, before, subject)
     return _plan(last, abilities, subject, Subject())
@@ -100,6 +100,8 @@ def _certain_calls(
         after.is_waiting = trouble.reason in ("day", "region")
         raise trouble
     left = unaccounted(prompt, chosen, filler.used, filler.is_follow_up)
+    if trouble:  # The filler may have stopped short of a day that it would have taken.
+        left = [word for word in left if not is_near(word)]
     must_follow = trouble or filler.is_follow_up or not can_pass_over(prompt, chosen, left)
     if unsure := doubts(prompt, chosen, filler.used, calls):
         left, must_follow = sorted({*left, *unsure}, key=lambda word: word.start), True
@@ -158,6 +160,9 @@ def _note_places(prompt: Prompt, before: Subject, after: Subject) -> None:
                 "leads.in", "leads.lives"
             )
             clause = prompt.clause_of(place)
+            if place in prompt.told and is_of_my_hometown(clause.words):
+                after.hometown = place.value if len(places) == 1 else ""
+                continue
             is_role = re.search(r"(?i)\bi(?:'m| am) an? |我是", prompt.text)  # "I'm a student"
             is_mine = sum(word.has("story.person") for word in clause.words) <= bool(is_role)
             is_mine = is_mine and not clause.has("leads.from")

@@ -43,7 +43,7 @@ def denied_words(clauses: list[Clause]) -> list[Word]:
         for index, word in enumerate(words):
             after = index + 1 + (at(words, index + 1).reads(_BEFORE_A_DETAIL))
             is_or_not = at(words, index - 1).reads("or 是")
-            if word.has("negates.next") and not is_or_not and at(words, after).has(*VALUES):
+            if word.has("negates.next") and not is_or_not and at(words, after).has(*VALUES, "name"):
                 found += [word, *_list_at(words, after)]
             if word.has("leads.from") and _is_moved(words, index + 1):
                 found += [word, words[index + 1]]

@@ -45,9 +45,10 @@ def title_at(text: str, words: Sequence[Word], index: int) -> Word:
 
 
 def _is_a_person(words: list[Word], index: int) -> bool:
-    """As in "my manager Sofia" and "my name is Sydney"."""
+    """As in "my manager Sofia", "my name is Sydney" and 纽约的外教."""
     follows_person = at(words, index - 1).has("story.person") and not words[index].is_chinese
-    return follows_person or _is_introduced(words, index)
+    owns_person = at(words, index + 1).text == "的" and at(words, index + 2).has("story.person")
+    return follows_person or owns_person or _is_introduced(words, index)
 
 
 def _as_known_places(word: Word, is_person: bool) -> list[Word]:
@@ -72,7 +73,7 @@ def _with_capitalised(text: str, words: list[Word]) -> list[Word]:
             result.append(words[index])
         else:
             name = joined(text, run[0], run[-1], "name")
-            keys = frozenset().union(*(word.keys for word in run))
+            keys = frozenset().union(*(word.keys for word in run if word.text != "-"))
             is_whole = at(words, last + 1).text == ","  # St John's, Newfoundland
             value = name.text if is_whole else re.sub("['’]s$", "", name.text)
             result.append(replace(name, value=value, keys=keys))
@@ -102,6 +103,8 @@ def _end_of_name(words: list[Word], index: int) -> int:
         after = at(words, last + 1)
         is_abbreviated = after.text == "." and words[last].text in ("St", "Mt", "Mr", "Mrs", "Dr")
         step = 2 if after.text in _INSIDE_A_NAME or is_abbreviated else 1
+        if after.text == at(words, last + 3).text == "-":  # Stratford-upon-Avon
+            step = 2 if fits(at(words, last + 2)) else 4
         following = at(words, last + step)
         # A sentence's first word has its capital anyway: "Rank Oslo and Bergen".
         could_be_a_verb = starts_sentence and last == index and not first.reads(_BEFORE_A_CITY)
@@ -182,8 +185,9 @@ def _with_unlisted_places(words: list[Word]) -> list[Word]:
                 is_led = before.has("leads.near", "leads.to", "leads.called", "compares")
                 fits = is_led or after.has("weather.general", "weather.high", "weather.low", "day")
                 fits = fits or not before.has("break", "story.person") or after.has("break")
-                is_person = after.reads(_WHAT_PEOPLE_DO) or _is_introduced(words, index)
+                is_person = after.reads(_WHAT_PEOPLE_DO) or _is_a_person(words, index)
                 fits = fits and not (word.text.isupper() and word.text.isascii())
+                fits = fits and not (before.has("break") and after.text == ":")  # "Hint: …"
                 is_place = word.has("name") and fits and not is_person and not _has_a_place(words)
             if is_place and not word.has("spot") and (meant := _respelt(word.value or word.text)):
                 words[index] = replace(word, tags=word.tags | {"spot", "name"} | marks, value=meant)

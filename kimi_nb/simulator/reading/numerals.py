@@ -36,7 +36,7 @@ def numbers_at(text: str, start: int) -> Iterator[tuple[int, Decimal]]:
         yield start + len(found[1] + (found[2] or "")), value
         if found[3]:
             yield start + found.end(), value * _SCALES[found[3]]
-    elif found := re.match(r"half an?\b|半", rest):
+    elif found := re.match(r"half(?: an?\b|(?=-hour))|半", rest):
         yield start + found.end(), Decimal("0.5")
     elif found := re.match(_IN_CHINESE, rest):
         for end in range(1, found.end() + 1):

@@ -58,6 +58,9 @@ def _add_quantity(
         if has_tail and tail.number and tail.start == words[index].end:
             index += 1
             digits = "5" if tail.text == "半" else str(tail.number)
+            while words[index].is_chinese and _is_next_digit(words[index], at(words, index + 1)):
+                index += 1  # 一米六五
+                digits += str(words[index].number)
             number += Decimal(f"0.{digits}") if digits.isdigit() else 0
     negative = at(words, index + 1).reads(_BELOW_ZERO)
     index += negative
@@ -76,6 +79,10 @@ def _add_quantity(
     quantity = joined(text, first, words[index], "number", *([f"in.{unit}"] if unit else []))
     result.append(replace(quantity, number=-number if negative else number))
     return index + 1
+
+
+def _is_next_digit(word: Word, after: Word) -> bool:
+    return after.number is not None and after.start == word.end and len(after.text) == 1
 
 
 def _is_sign(before: list[Word], number: Word) -> bool:
