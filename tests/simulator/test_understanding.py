@@ -415,6 +415,7 @@ Will it rain in Beijing this afternoon? => the whole day
 Temperature in Beijing at 3pm tomorrow? => does not say how it is at `3pm`
 I'm making cyanotypes. Rain in Rome? => I read `I'm making cyanotypes` only for
 Which is colder tomorrow night, Harbin or Lima? => Coolest: **Harbin
+北京明天下午三点多少度 => 结果里没有 `三点`
 Is 90F hotter than 35C? => So 35C is more than 90F.
 8公里跟5英里比，谁更长 => 所以 5英里 大于 8公里
 Is 0 °C colder than 32 °F? => So 0 °C equals 32 °F.

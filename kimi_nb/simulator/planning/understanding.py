@@ -74,7 +74,7 @@ def _plan(text: str, abilities: list[Ability], before: Subject, after: Subject) 
         frozenset(after.aspects),
         compares=prompt.has("compares", "refers.choice"),
         passed_over=quoted(passed_over, text),
-        unread=quoted(_unread_words(prompt), text),
+        unread=quoted(_skimmed(prompt), text),
         asks_room=any(asks_for_a_room(chosen[0], word) for word in prompt.asked),
         rivals=rival_measures(prompt, chosen[0]),
         hour=quoted([word for word in prompt.asked if word.has("time.clock")], text),
@@ -235,10 +235,12 @@ def _aspects(prompt: Prompt) -> set[str]:
     return set()
 
 
-def _unread_words(prompt: Prompt) -> list[Word]:
-    """Of each statement that was not wholly understood."""
-    statements = [c for c in prompt.clauses if not c.asks and not all(w.tags for w in c.words)]
-    return [word for clause in statements for word in clause.words if not word.has("break")]
+def _skimmed(prompt: Prompt) -> list[str]:
+    """The statements that were not wholly understood."""
+    statements = [
+        c.words for c in prompt.clauses if not c.asks and not all(w.tags for w in c.words)
+    ]
+    return [prompt.text[words[0].start : words[-1].end].rstrip(",.，。") for words in statements]
 
 
 def _is_part_of_day(word: Word) -> bool:

@@ -21,7 +21,7 @@ _PLAIN_FORMS |= str.maketrans(  # The traditional characters that questions most
 )
 _CLOCK = (
     r"\d\d?(?::\d\d)? ?[ap]\.?m\b|\d\d?:\d\d"
-    r"|[\d一二两三四五六七八九十]{1,3}点(?:半|钟|多)?(?![\d一二三四五六七八九儿点])"
+    r"|[\d一二两三四五六七八九十]{1,3}点(?:半|钟|多(?!少))?(?![\d一二三四五六七八九儿点])"
 )
 # Read whole, whatever their parts mean.
 _PATTERNS = {
