@@ -109,6 +109,7 @@ def arguments(prompt, *tools):
         (set_timer, "Set a timer for an hour and a half", None),
         (bmi, "身高一米六五，体重54公斤，BMI多少", {"height": 1.65, "weight": 54}),
         (bmi, "BMI please. I'm 1.65 m, 19 years old, shoe size 38.", None),
+        (split_bill, "The bill is 240 and we sat at table 4. What does each of us owe?", None),
         (free_seats, "Any free seats on the third floor?", {"floor": 3}),
         (to_binary, "What is 255 in binary?", {"number": 255}),
         (to_binary, "What is binary 101 as a number?", None),

@@ -99,7 +99,10 @@ def _is_bare(prompt: Prompt, number: Word, ability: Ability) -> bool:
         takes_unit = any(not parameter.unit for parameter in parameters)
         is_own = f"unit.{unit}" in ability.keys or ability.taking("measure") or unit.isupper()
         return takes_unit and bool(is_own)
-    if prompt.beside(number, -1).reads("am i'm im 我"):  # An age, perhaps.
+    before = prompt.beside(number, -1)
+    if before.reads("am i'm im 我"):  # An age, perhaps.
+        return False
+    if number in prompt.told and not before.tags and not before.is_chinese:  # "table 4"
         return False
     if _names_another_value(prompt, parameters):
         return False

@@ -137,7 +137,7 @@ def refuse_unless_all_are_meant(prompt: Prompt, values: list[Word]) -> None:
         between, clause = prompt.between(one, other), prompt.clause_of(other)
         # A story may offer a choice, or name one value only to set off another.
         is_loose = any(
-            w.reads("or 或 或者") or (other.has("number") and not w.has("glue.link", "break"))
+            w.reads("or 或 或者") or (not other.has("spot") and not w.has("glue.link", "break"))
             for w in between
         )
         is_choice = (

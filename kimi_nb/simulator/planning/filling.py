@@ -63,7 +63,9 @@ class Filler:
         return self.before.values.get(ability.name, {}) if is_kept else {}
 
     def _numbers(self, ability: Ability, known: set[str]) -> dict[str, list[object]]:
-        numbers = amounts.numbers_for(self.prompt, ability, known, self.takes_bare_numbers)
+        # Beside a forecast to convert, a bare number is more likely an age or a time.
+        takes_bare = self.takes_bare_numbers and not (self.has_forecast and ability.target)
+        numbers = amounts.numbers_for(self.prompt, ability, known, takes_bare)
         if turned := self._with_sign_added(ability):
             return turned
         units = (
@@ -151,6 +153,7 @@ class Filler:
                 days = [day for day in asked if not day.keys & ability.keys]
             elif not days and self.is_follow_up:
                 days = self.before.days
+            refuse_unless_all_are_meant(prompt, [day for day in days if day in prompt.words])
             self.after.days = days
             occasions = [Occasion("", day, True) for day in days or NO_DAY]
         self.used.update(named_days(prompt))

@@ -173,6 +173,12 @@ def _asks_in_english(content: list[Word]) -> bool:
             return True
     if _wants(words):
         return True
+    if (
+        at(words, 1).reads("weather forecast")
+        and _is_terse(words)
+        and not any(w.reads("is was") for w in words)
+    ):
+        return True  # "The weather in Rome tomorrow"
     has_subject = words[0].has("opens.statement", "story.person") or any(
         word.text.lower() in ("i", "i'm", "i've", "we", *_VERBS) for word in words
     )
