@@ -1,4 +1,4 @@
-"""Score the simulator on a set of labelled questions: `python scoring.py FOLDER [-v]`."""
+"""Score the simulator on a set of labelled questions: `python scoring.py FILE [-v]`."""
 
 import json
 import re
@@ -16,14 +16,12 @@ DECLINES = re.compile(
 )
 
 
-def questions(folder):
-    return [
-        json.loads(line) for line in (folder / "questions.jsonl").read_text("utf-8").splitlines()
-    ]
+def questions(file):
+    return [json.loads(line) for line in file.read_text("utf-8").splitlines()]
 
 
-def toolbox(folder):
-    return runpy.run_path(str(folder / "tools.py"))["TOOLS"]
+def toolbox(file):
+    return runpy.run_path(str(file.with_name("tools.py")))["TOOLS"]
 
 
 def bare(value):
@@ -77,9 +75,9 @@ def judge(question, tools):
 
 
 if __name__ == "__main__":
-    folder, counts = Path(sys.argv[1]), Counter()
-    tools = toolbox(folder)
-    for question in questions(folder):
+    file, counts = Path(sys.argv[1]), Counter()
+    tools = toolbox(file)
+    for question in questions(file):
         verdict, turn = judge(question, tools)
         counts["answerable" if question["answerable"] else "not answerable", verdict] += 1
         if "-v" in sys.argv and verdict != ("right" if question["answerable"] else "declined"):

@@ -5,13 +5,13 @@ from pathlib import Path
 import pytest
 from scoring import judge, questions, toolbox
 
-SETS = sorted((Path(__file__).parent / "questions").iterdir())
+SETS = sorted((Path(__file__).parent / "questions").glob("*.jsonl"))
 
 
-@pytest.mark.parametrize("folder", SETS, ids=lambda folder: folder.name)
-def test_no_answer_is_wrong_and_most_are_given(folder):
-    tools = toolbox(folder)
-    judged = [(question, judge(question, tools)[0]) for question in questions(folder)]
+@pytest.mark.parametrize("file", SETS, ids=lambda file: file.stem)
+def test_no_answer_is_wrong_and_most_are_given(file):
+    tools = toolbox(file)
+    judged = [(question, judge(question, tools)[0]) for question in questions(file)]
     assert [question["ask"] for question, verdict in judged if verdict == "wrong"] == []
     answerable = [verdict for question, verdict in judged if question["answerable"]]
     assert answerable.count("right") >= 0.85 * len(answerable)

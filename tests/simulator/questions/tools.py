@@ -178,3 +178,30 @@ def track_parcel(number: str):
 def yuan_to_dollars(yuan: float):
     """Change Chinese yuan into US dollars."""
     return round(yuan * 0.14, 2)
+
+
+@tool("shuttle")
+def next_shuttle(stop: str):
+    """tells you when the next campus shuttle leaves from a stop"""
+    return {"stop": stop, "leaves_in_minutes": 7}
+
+
+@tool("laundry_zh")
+def free_washers(building: int):
+    """查几号宿舍楼还有几台空的洗衣机"""
+    return {"building": building, "free_washers": 3}
+
+
+@tool("pounds")
+def kg_to_pounds(kg: float):
+    """Turn kilograms into pounds (weight)."""
+    return round(kg * 2.20462, 2)
+
+
+@tool("power_zh")
+def dorm_power(room: str):
+    """查宿舍还剩多少电费。
+
+    room: 房间号
+    """
+    return {"room": room, "balance_yuan": 23.5}
