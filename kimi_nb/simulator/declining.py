@@ -64,11 +64,12 @@ def _cause(unclear: Unclear, text: str, say: Speaker) -> str:
 
 
 def _unit(unit: str, say: Speaker) -> str:
+    if say.language != "zh":
+        return unit
     chinese = [
         word for word, tags in entries().items() if f"unit.{unit}" in tags and CHINESE.match(word)
     ]
-    names = chinese if chinese and say.language == "zh" else [unit]
-    return max(names, key=lambda word: word[-1] == "度")
+    return max(chinese, key=lambda word: word[-1] == "度", default=unit)
 
 
 def _offer(unclear: Unclear, functions: list[Json], say: Speaker) -> str:

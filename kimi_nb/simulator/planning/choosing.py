@@ -39,17 +39,17 @@ def called_for(prompt: Prompt, abilities: list[Ability], may_follow: bool) -> li
     """By the words of the question, or if those call for nothing, by those of the story too."""
     said = frozenset().union(*map(keys_of, prompt.words))
     near = [each for each in abilities if said & each.keys or each.taking("recipient")]
+    # In "Will Rome pass 30 °C?" and "Sorry, 78 kg", a measure asks for no conversion.
+    is_threshold = prompt.has("spot") and bool(weather_tools(abilities))
+    is_correction = may_follow and prompt.has("corrects")
+    must_name_unit = (is_threshold or is_correction) and not prompt.has("thing.convert")
+    wanted = [each for each in near if prompt.has(f"unit.{each.target}")]
+    is_spelt_out = any(prompt.has(f"in.{each.source}") for each in wanted)
     for words in (prompt.asked, prompt.words):
         others = _others(prompt, words, [each for each in near if not each.is_weather])
-        has_other_use = prompt.has("spot") and bool(weather_tools(abilities))
-        has_other_use = has_other_use or (may_follow and prompt.has("corrects"))
-        if has_other_use and not prompt.has("thing.convert"):
-            # In "Will Rome pass 30 °C?" and "Sorry, 78 kg", a measure asks for no conversion.
-            others = [e for e in others if not e.target or prompt.has(f"unit.{e.target}")]
+        if must_name_unit:
+            others = [each for each in others if not each.target or each in wanted]
         left = [word for word in words if not _is_cue_of_any(word, others)]
-        is_spelt_out = any(
-            prompt.has(f"in.{e.source}") and prompt.has(f"unit.{e.target}") for e in near
-        )
         if (is_spelt_out or any(each.target for each in others)) and (
             prompt.has("number") or not prompt.has("spot", "day")
         ):
@@ -61,7 +61,6 @@ def called_for(prompt: Prompt, abilities: list[Ability], may_follow: bool) -> li
         if others:  # "Wear a mask" is not about clothes, nor a barbecue's bill about the sky.
             left = [w for w in left if not w.has("glue", "story") and weather_tools(abilities)]
         if any(map(is_weather_word, left)):
-            wanted = [each for each in near if prompt.has(f"unit.{each.target}")]
             converters = [
                 each for each in wanted if each.source == "celsius" and each not in others
             ]
@@ -82,13 +81,13 @@ def _with_converters(prompt: Prompt, chosen: list[Ability], near: list[Ability])
     if prompt.has("refers.each") and all(each.target for each in chosen):
         sources = [each.source for each in chosen]
         return chosen + [each for each in measured if each.source not in sources]
-    unnamed = [
-        each.name for each in measured if not named and any(other.target for other in chosen)
-    ]
-    if len(unnamed) > 1 and any(word.has("in") for word in prompt.told):
-        raise Unclear("several", *unnamed)
-    kept = [each for each in chosen if each in named or each not in measured or not named]
-    return list(dict.fromkeys([*kept, *named]))
+    if named:
+        kept = [each for each in chosen if each in named or each not in measured]
+        return list(dict.fromkeys([*kept, *named]))
+    converts = any(each.target for each in chosen)
+    if converts and len(measured) > 1 and any(word.has("in") for word in prompt.told):
+        raise Unclear("several", *(each.name for each in measured))
+    return chosen
 
 
 def _is_cue_of_any(word: Word, abilities: list[Ability]) -> bool:

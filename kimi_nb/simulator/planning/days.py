@@ -1,9 +1,7 @@
 """Which days a prompt asks about, and how a tool takes one."""
 
-import re
-
 from ..reading.prompts import Prompt
-from ..reading.words import Word, tagged
+from ..reading.words import Word, tagged, without_possessive
 from .abilities import Ability, day_of, words_of_name
 from .places import is_of_each
 from .plans import Unclear
@@ -42,9 +40,8 @@ def _only_opens(prompt: Prompt, word: Word) -> bool:
 
 
 def _is_time(word: Word) -> bool:
-    return word.has(*_TIMES, "in.days", "in.years") and not (
-        word.has("spot") or word.text.endswith(("岁", "old"))
-    )
+    is_an_age = word.text.endswith(("岁", "old"))
+    return word.has(*_TIMES, "in.days", "in.years") and not word.has("spot") and not is_an_age
 
 
 def is_near(day: Word) -> bool:
@@ -72,7 +69,7 @@ def day_argument(ability: Ability, day: Word | None, several: bool) -> dict[str,
         if parameter.role == "day" and day.has("day") and not day.has("day.both"):
             return {parameter.name: day_of(day)}
         if day.has(parameter.role) or (parameter.role == "day" and day.has("weekday")):
-            return {parameter.name: re.sub("['’]s$", "", day.text)}
+            return {parameter.name: without_possessive(day.text)}
     unstated = {"today", "tomorrow"} if ability.is_weather else {"today"}
     if parameters or several or day_of(day) not in (ability.days or unstated):
         raise Unclear("day", day, tool=ability.name)

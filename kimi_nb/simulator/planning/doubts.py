@@ -134,23 +134,26 @@ def refuse_unless_all_are_meant(prompt: Prompt, values: list[Word]) -> None:
     if each or prompt.has("compares"):
         return
     for one, other in pairwise(sorted(values, key=lambda word: word.start)):
-        between, clause = prompt.between(one, other), prompt.clause_of(other)
-        # A story may offer a choice, or name one value only to set off another.
-        is_loose = any(
-            w.reads("or 或 或者") or (not other.has("spot") and not w.has("glue.link", "break"))
-            for w in between
-        )
-        is_choice = (
-            other in prompt.told
-            and is_loose
-            and not any(w.reads("those them these") for w in prompt.asked)
-        )
-        is_together = clause is prompt.clause_of(one)
-        is_list = is_together and all(word.has("break") for word in between)
-        links = ("glue.link", "operator", "leads.to") if is_together else ("glue.link",)
-        topic = "weather" if other.has("spot", "day") else "unit"
-        adds = any(word.has("refers.same", topic) and word.text != "那" for word in clause.words)
-        is_asked_too = one in prompt.asked and clause.asks and adds
-        is_added = is_asked_too and not is_together
-        if is_choice or not (is_list or is_added or any(word.has(*links) for word in between)):
+        if _is_an_alternative(prompt, one, other) or not _is_added(prompt, one, other):
             raise Unclear("several", one, other)
+
+
+def _is_an_alternative(prompt: Prompt, one: Word, other: Word) -> bool:
+    """A story may offer a choice, or name one value only to set off another."""
+    if other not in prompt.told or any(word.reads("those them these") for word in prompt.asked):
+        return False
+    between = prompt.between(one, other)
+    is_set_off = not other.has("spot") and not all(w.has("glue.link", "break") for w in between)
+    return is_set_off or any(word.reads("or 或 或者") for word in between)
+
+
+def _is_added(prompt: Prompt, one: Word, other: Word) -> bool:
+    between, clause = prompt.between(one, other), prompt.clause_of(other)
+    if any(word.has("glue.link") for word in between):
+        return True
+    if clause is prompt.clause_of(one):
+        is_a_list = all(word.has("break") for word in between)
+        return is_a_list or any(word.has("operator", "leads.to") for word in between)
+    topic = "weather" if other.has("spot", "day") else "unit"
+    asks_again = any(word.has("refers.same", topic) and word.text != "那" for word in clause.words)
+    return one in prompt.asked and clause.asks and asks_again

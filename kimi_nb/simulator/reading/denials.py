@@ -89,10 +89,10 @@ def _list_at(words: list[Word], index: int) -> list[Word]:
     return listed
 
 
-def corrected_words(clauses: list[Clause]) -> list[Word]:
+def corrected_words(clauses: list[Clause], denied: list[Word]) -> list[Word]:
     """In "Sydney, oops, Melbourne", the later place stands for the earlier."""
     words = [word for clause in clauses for word in clause.words]
-    denied, corrected = denied_words(clauses), []
+    corrected = []
     for index, word in enumerate(words):
         leads = at(words, index - 1).has("break", "corrects") or at(words, index - 1).text in "啊哦"
         is_sure = not word.reads("no actually wait sorry 等下 改成")

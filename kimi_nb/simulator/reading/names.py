@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from .lexicon import entries, folded, unswapped
-from .words import Word, at, joined
+from .words import Word, at, joined, without_possessive
 
 _PLACE_ENDINGS = "市县区镇乡村州岛山湖江河湾港城关口谷原寨旗堡"
 _IN_FOREIGN_NAMES = (
@@ -56,7 +56,7 @@ def _as_known_places(word: Word, is_person: bool) -> list[Word]:
         return [word]
     if is_person:
         return [replace(word, tags=frozenset({"name"}), value=word.text)]
-    value = word.sense("alias") or re.sub("['’]s$", "", word.text)
+    value = word.sense("alias") or without_possessive(word.text)
     names = value.split() if word.is_chinese else [value]  # 北上广 is three.
     return [replace(word, tags=word.tags | {"spot", "place"}, value=name) for name in names]
 
@@ -75,7 +75,7 @@ def _with_capitalised(text: str, words: list[Word]) -> list[Word]:
             name = joined(text, run[0], run[-1], "name")
             keys = frozenset().union(*(word.keys for word in run if word.text != "-"))
             is_whole = at(words, last + 1).text == ","  # St John's, Newfoundland
-            value = name.text if is_whole else re.sub("['’]s$", "", name.text)
+            value = name.text if is_whole else without_possessive(name.text)
             result.append(replace(name, value=value, keys=keys))
         index = max(last, index) + 1
     return result

@@ -53,7 +53,8 @@ def parse(text: str, fixed: tuple[Word, ...] = ()) -> Prompt:
     clauses = clauses_of(words)
     waived = [clause for clause in clauses if waives(clause) and len(clauses) > 1]
     clauses = [clause for clause in clauses if clause not in waived]
-    ruled_out = [*denied_words(clauses), *corrected_words(clauses)]
+    denied = denied_words(clauses)
+    ruled_out = [*denied, *corrected_words(clauses, denied)]
     for clause in clauses:
         clause.words = [word for word in clause.words if word not in ruled_out]
     return Prompt(text, clauses, ruled_out, waived)

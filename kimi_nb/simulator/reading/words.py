@@ -79,6 +79,10 @@ def at(words: Sequence[Word], index: int) -> Word:
     return words[index] if 0 <= index < len(words) else NOTHING
 
 
+def without_possessive(text: str) -> str:
+    return re.sub("['’]s$", "", text)
+
+
 def tagged(*tags: str) -> Tags:
     return frozenset([*tags, *(tag.partition(".")[0] for tag in tags)])
 
