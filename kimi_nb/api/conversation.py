@@ -12,7 +12,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from ..attach.parts import Attachment, user_message
+from ..attach.parts import Attachment, part_labels, user_message
 from ..catalogue import chosen_speaker, tr
 from ..core.cells import Divider, LoadedSystem, View
 from ..core.engine import Engine
@@ -287,7 +287,7 @@ class Conversation:
             tool_choice=self.tools.checked_choice(question.tool_choice),
             response_format=None if schema is None else state.schemas.format_for(schema),
             stepping=question.step,
-            attached=[admit(attachment.label) for attachment in question.attach],
+            attached=part_labels(question.attach),
             schema=schema,
         )
 

@@ -20,14 +20,10 @@ def notebook_cells(cells: list[Json], earlier: Sequence[Turn]) -> list[Attachmen
     cells = [cell for cell in cells if cell["source"].strip()]
     plots = [output for cell in cells for output in cell["outputs"] if _plot_kind(output)]
     shown = {id(output) for output in plots[-PLOT_LIMIT:]}
-    sent = {
-        label: part
-        for turn in earlier
-        for label, part in zip(turn.attached, turn.attachments, strict=True)
-    }
+    sent = {label: parts for turn in earlier for label, parts in turn.labelled}
     attachments = [attachment for cell in cells for attachment in _of_cell(cell, shown)]
-    new = [each for each in attachments if sent.get(each.label) != admitted(each.part)]
-    size = sum(len(each.part.get("text", "")) for each in new)
+    new = [each for each in attachments if sent.get(each.label) != list(map(admitted, each.parts))]
+    size = sum(len(part.get("text", "")) for each in new for part in each.parts)
     if size > TEXT_LIMIT:
         raise KimiError(
             tr(

@@ -1,4 +1,4 @@
-"""An attachment: one labelled part of the user's message."""
+"""An attachment: parts of the user's message, under one label."""
 
 import re
 from base64 import b64encode
@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from ..catalogue import tr
 from ..core.errors import KimiError
-from ..core.messages import Json
+from ..core.messages import Json, text_part
 from ..core.text import fenced, shorten
 from ..system.secrets import admit
 
@@ -34,7 +34,7 @@ def excerpt(text: str) -> str:
 @dataclass(frozen=True)
 class Attachment:
     label: str
-    part: Json = field(repr=False)
+    parts: list[Json] = field(repr=False)
 
     @classmethod
     def text(cls, label: str, text: str) -> "Attachment":
@@ -48,7 +48,7 @@ class Attachment:
                     limit=TEXT_LIMIT,
                 )
             )
-        return cls(label, {"type": "text", "text": f"Attached {label}:\n{fenced(text)}"})
+        return cls(label, [text_part(f"Attached {label}:\n{fenced(text)}")])
 
     @classmethod
     def excerpt(cls, label: str, text: str) -> "Attachment":
@@ -65,7 +65,13 @@ class Attachment:
                 )
             )
         url = f"data:image/{kind};base64,{b64encode(data).decode()}"
-        return cls(label, {"type": "image_url", "image_url": {"url": url}})
+        picture = {"type": "image_url", "image_url": {"url": url}}
+        return cls(label, [text_part(f"Attached {label}:"), picture])
+
+    @classmethod
+    def joined(cls, label: str, pieces: Sequence["Attachment"]) -> "Attachment":
+        """One document, of text and images."""
+        return cls(label, [part for piece in pieces for part in piece.parts])
 
     def noting(self, *notes: str) -> "Attachment":
         """With notes for the card's label. What is sent stays the same."""
@@ -82,9 +88,17 @@ def user_message(prompt: str, attachments: Sequence[Attachment]) -> Json:
     ):
         raise KimiError(tr('attach takes a list, such as [kimi_nb.attach.var("df", df)].'))
     prompt = prompt.encode(errors="replace").decode()
-    parts = [admitted(attachment.part) for attachment in attachments]
-    content = [*parts, {"type": "text", "text": prompt}] if parts else prompt
-    return {"role": "user", "content": content}
+    parts = [admitted(part) for attachment in attachments for part in attachment.parts]
+    return {"role": "user", "content": [*parts, text_part(prompt)] if parts else prompt}
+
+
+def part_labels(attachments: Sequence[Attachment]) -> list[str]:
+    """As `Turn.attached` holds them."""
+    return [
+        "" if index else admit(attachment.label)
+        for attachment in attachments
+        for index in range(len(attachment.parts))
+    ]
 
 
 def admitted(part: Json) -> Json:

@@ -5,6 +5,10 @@ from typing import Any
 Json = dict[str, Any]
 
 
+def text_part(text: str) -> Json:
+    return {"type": "text", "text": text}
+
+
 def text_of(message: Json, key: str = "content") -> str:
     content = message.get(key) or ""
     if isinstance(content, list):

@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from ..catalogue import LANGUAGES, Speaker, later
 from .cells import Fault, Gap, T, View
+from .messages import text_of
 from .request import Context
 from .text import brief, language_of, lost_a_secret
 from .turn import Turn
@@ -48,8 +49,7 @@ def gap_notes(gaps: list[Gap], say: Speaker) -> list[str]:
 
 
 def _secret_notes(turn: Turn, context: Context, say: Speaker) -> list[str]:
-    parts = zip(turn.attached, turn.attachments, strict=True)
-    labels = [label for label, part in parts if lost_a_secret(part.get("text", ""))]
+    labels = [label for label, parts in turn.labelled if lost_a_secret(text_of({"content": parts}))]
     tools = context.tools.with_secrets_removed()
     notes = []
     if named := brief(", ".join(labels), 200):

@@ -187,7 +187,8 @@ class Turn:
     tool_choice: str = "auto"
     response_format: Json | None = None
     stepping: bool = False
-    attached: list[str] = field(default_factory=list)  # A label for each leading content part.
+    # A label for each leading content part. It is empty for the further parts of an attachment.
+    attached: list[str] = field(default_factory=list)
     rounds: list[Round] = field(default_factory=list)
     usages: list[Usage] = field(default_factory=list)  # One for each request.
     billed: Usage = Usage()  # Leaves out what was simulated or replayed.
@@ -217,8 +218,18 @@ class Turn:
 
     @property
     def attachments(self) -> list[Json]:
-        """The content part of each."""
+        """Their content parts."""
         return self.opening[-1]["content"][: len(self.attached)] if self.attached else []
+
+    @property
+    def labelled(self) -> list[tuple[str, list[Json]]]:
+        """Each attachment's label, with its parts."""
+        groups: list[tuple[str, list[Json]]] = []
+        for label, part in zip(self.attached, self.attachments, strict=True):
+            if label or not groups:
+                groups.append((label, []))
+            groups[-1][1].append(part)
+        return groups
 
     @property
     def calls(self) -> list[Call]:

@@ -51,12 +51,15 @@ def _round_html(round: Round, say: Speaker, is_json: bool, running: bool) -> str
     return reasoning_html(round.reasoning, say) + content + calls
 
 
-def _attachment_html(label: str, part: Json, say: Speaker) -> str:
+def _part_html(part: Json) -> str:
     match part:
         case {"image_url": {"url": str(url)}} if url.startswith(IMAGES):
-            body = f'<img src="{escape(url)}" alt="" style="max-width:100%;max-height:22em">'
-        case _:
-            body = html.pre(part.get("text", ""))
+            return f'<img src="{escape(url)}" alt="" style="max-width:100%;max-height:22em">'
+    return html.pre(part.get("text", ""))
+
+
+def _attachment_html(label: str, parts: list[Json], say: Speaker) -> str:
+    body = "".join(map(_part_html, parts))
     return html.fold(html.quiet(f"{say('Attached')}: {brief(label, 300)}"), body, "kimi-attached")
 
 
@@ -78,8 +81,7 @@ def source_pills(turn: Turn, say: Speaker) -> str:
 def _attachments_html(turn: Turn, say: Speaker) -> str:
     if not turn.attached:
         return ""
-    attached = zip(turn.attached, turn.attachments, strict=True)
-    folds = [_attachment_html(label, part, say) for label, part in attached]
+    folds = [_attachment_html(label, parts, say) for label, parts in turn.labelled]
     if len(folds) <= _ATTACHMENTS_LISTED:
         return "".join(folds)
     title = say("Attached: {count:,} items", count=len(folds))

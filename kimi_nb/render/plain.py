@@ -18,7 +18,7 @@ def call_text(call: Call, say: Speaker) -> str:
 
 def closing_lines(turn: Turn, reword: labels.Reword) -> list[str]:
     say = labels.language(turn)
-    attached = [f"{say('Attached')}: {label}" for label in turn.attached]
+    attached = [f"{say('Attached')}: {label}" for label, _ in turn.labelled]
     footer = " · ".join([*labels.sources(turn, say), labels.footer(turn, say)])
     return [*attached, *map(reword, labels.notes(turn, say)), f"[{footer}]"]
 

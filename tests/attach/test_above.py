@@ -23,7 +23,7 @@ def plot(colour="red", kind="png", **options):
 def attach(*cells):
     """The labels of what was new."""
     attachments = notebook_cells(list(cells), kimi_nb.current().turns)
-    return kimi_nb.ask("Why?", attach=attachments).attached
+    return [label for label, _ in kimi_nb.ask("Why?", attach=attachments).labelled]
 
 
 def test_only_what_changed_since_it_was_last_attached_goes_again(service):
@@ -57,7 +57,8 @@ def test_the_limits_hold(service):
 
 def test_a_photo_on_the_page_goes_without_its_metadata(service):
     attach(cell("a", "photo", plot(kind="jpeg", comment="home"), {"data": {"image/png": "AAAA"}}))
-    text, photo, _ = service.last.messages[0]["content"]
+    text, name, photo, _ = service.last.messages[0]["content"]
+    assert name["text"] == "Attached plot 1 of code cell a:"
     assert b"home" not in b64decode(photo["image_url"]["url"].split(",")[1])
     assert "An image, left out" in text["text"]
 

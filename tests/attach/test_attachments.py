@@ -19,12 +19,12 @@ FRENCH = "ville,note\nOrléans,“très bien” – 5 €"
 
 
 def body(attachment):
-    return attachment.part["text"].split("\n", 2)[2].rsplit("\n", 1)[0]
+    return attachment.parts[-1]["text"].split("\n", 2)[2].rsplit("\n", 1)[0]
 
 
 def picture(attachment):
     return Image.open(
-        io.BytesIO(base64.b64decode(attachment.part["image_url"]["url"].split(",")[1]))
+        io.BytesIO(base64.b64decode(attachment.parts[-1]["image_url"]["url"].split(",")[1]))
     )
 
 
@@ -72,7 +72,7 @@ def test_figures_and_images_are_pictures():
     scaled = attach.var("image", Image.new("CMYK", (4096, 100)))
     assert picture(scaled).size == (2048, 50) and "scaled down" in scaled.label
     Image.new("RGB", (3, 3)).save("misnamed.png", "jpeg")
-    assert attach.file("misnamed.png").part["image_url"]["url"].startswith("data:image/jpeg;")
+    assert attach.file("misnamed.png").parts[-1]["image_url"]["url"].startswith("data:image/jpeg;")
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])

@@ -41,7 +41,7 @@ def attached(data, name="a.txt"):
 )
 def test_only_the_label_tells_a_file_from_its_utf8_twin(text, encoding, name, padding):
     clean, other = (attached((padding + text).encode(each)) for each in ("utf-8", encoding))
-    assert other.part == clean.part
+    assert other.parts == clean.parts
     assert clean.label == "file a.txt" and f" as {name}" in other.label
 
 
@@ -54,7 +54,7 @@ def test_only_the_label_tells_a_file_from_its_utf8_twin(text, encoding, name, pa
 )
 def test_one_word_is_read_in_a_common_encoding_and_called_a_guess(word, encoding):
     attachment = attached(f"id,name\n1,{word}".encode(encoding))
-    assert word in attachment.part["text"] and "guessed as" in attachment.label
+    assert word in attachment.parts[-1]["text"] and "guessed as" in attachment.label
 
 
 def test_a_few_names_that_pass_for_korean_are_called_a_guess():
@@ -63,7 +63,7 @@ def test_a_few_names_that_pass_for_korean_are_called_a_guess():
 
 def test_a_long_column_of_prices_is_still_windows_1252():
     prices = "\n".join(f"£{number}" for number in range(5000))
-    assert prices in attached(prices.encode("cp1252")).part["text"]
+    assert prices in attached(prices.encode("cp1252")).parts[-1]["text"]
 
 
 def test_the_card_names_the_encoding_and_the_request_does_not(service):
@@ -73,7 +73,7 @@ def test_the_card_names_the_encoding_and_the_request_does_not(service):
 
 def test_a_declared_encoding_is_believed():
     attachment = attached("# coding: big5\nx = '備註'".encode("big5"), "a.py")
-    assert "備註" in attachment.part["text"] and attachment.label == "file a.py (read as Big5)"
+    assert "備註" in attachment.parts[-1]["text"] and attachment.label == "file a.py (read as Big5)"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "gbk"])
@@ -89,7 +89,7 @@ def test_a_declared_encoding_is_believed():
 )
 def test_a_log_loses_its_colour_codes(colour, line, encoding):
     log = attached(f"{colour.format(line)}\n".encode(encoding))
-    assert log.part == attached(line.encode()).part and "without colour codes" in log.label
+    assert log.parts == attached(line.encode()).parts and "without colour codes" in log.label
 
 
 @pytest.mark.parametrize(
@@ -97,7 +97,7 @@ def test_a_log_loses_its_colour_codes(colour, line, encoding):
 )
 def test_plain_text_is_not_taken_for_something_else(text):
     attachment = attached(text.encode())
-    assert attachment.label == "file a.txt" and f"\n{text}\n" in attachment.part["text"]
+    assert attachment.label == "file a.txt" and f"\n{text}\n" in attachment.parts[-1]["text"]
 
 
 @pytest.mark.parametrize(
@@ -118,7 +118,7 @@ def test_text_that_no_encoding_fits_is_refused(data, cause):
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "big5"])
 def test_a_notebook_is_read_in_any_encoding(encoding):
     text = json.dumps({"cells": [{"cell_type": "raw", "source": TAIWAN}]}, ensure_ascii=False)
-    assert TAIWAN in attached(text.encode(encoding), "a.ipynb").part["text"]
+    assert TAIWAN in attached(text.encode(encoding), "a.ipynb").parts[-1]["text"]
 
 
 @pytest.mark.parametrize(
@@ -131,4 +131,4 @@ def test_a_notebook_is_read_in_any_encoding(encoding):
     ids=["yuan", "degrees", "euros"],
 )
 def test_a_sign_on_every_row_does_not_outvote_the_words(text, encoding):
-    assert text in attached(text.encode(encoding)).part["text"]
+    assert text in attached(text.encode(encoding)).parts[-1]["text"]

@@ -16,7 +16,7 @@ FORMATS = ["jpeg", "png", "webp", "gif"]
 
 
 def sent(attachment):
-    return base64.b64decode(attachment.part["image_url"]["url"].split(",")[1])
+    return base64.b64decode(attachment.parts[-1]["image_url"]["url"].split(",")[1])
 
 
 def picture(attachment):

@@ -49,7 +49,7 @@ class Vault(dict):
 
 
 def body(value):
-    return attach.var("x", value).part["text"].split("\n", 2)[2].rsplit("\n", 1)[0]
+    return attach.var("x", value).parts[-1]["text"].split("\n", 2)[2].rsplit("\n", 1)[0]
 
 
 def cycle():
@@ -191,5 +191,5 @@ def test_arrays_and_frames_lose_no_value_or_digit(value, part):
 
 def test_an_array_in_a_cell_keeps_its_values():
     frame = pd.DataFrame({"e": [np.arange(1500), np.array([123456.789012345, 1e-9])]})
-    text = attach.var("df", frame).part["text"]
+    text = attach.var("df", frame).parts[-1]["text"]
     assert " 750," in text and "23456789012345" in text

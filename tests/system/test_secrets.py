@@ -318,7 +318,7 @@ def test_settings_in_a_dict_or_on_an_object_are_known_and_loop_variables_are_not
 def test_a_frames_column_of_passwords_stays_home():
     kept = {"order_key": "ORD2026A001", "是否修改密码": "是", "old_password": 0.25}
     frame = pd.DataFrame([kept | {"password": "sunshine", "密码": 839201}])
-    text = admit(attach.var("users", frame).part["text"])
+    text = admit(attach.var("users", frame).parts[-1]["text"])
     assert f"0,ORD2026A001,是,0.25,{GONE},{GONE}" in text and "old_password: float64" in text
 
 
