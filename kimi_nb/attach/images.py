@@ -1,5 +1,6 @@
 """Images as attachments: upright, in 8 bits, and without hidden metadata."""
 
+import inspect
 import io
 import re
 import struct
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..catalogue import tr
 from ..core.errors import KimiError
+from ..core.tables import is_from
 from ..system import files
 from .parts import IMAGE_LIMIT_MB, Attachment
 
@@ -40,18 +42,56 @@ _HARMLESS = re.compile(
 )
 _LAST_BYTES = {"png": b"IEND\xaeB`\x82", "jpeg": b"\xff\xd9", "gif": b";", "webp": b""}
 _USUAL_WHITES = (1, 255, 65535)
+_SIGNATURES = (b"\x89PNG\r\n\x1a\n", b"\xff\xd8\xff")
 
 
-def from_figure(label: str, figure: Any) -> Attachment:
-    while figure.figure is not figure:  # A subfigure cannot be saved alone.
-        figure = figure.figure
+def from_value(label: str, value: Any) -> Attachment | None:
+    """None unless `value` is a picture. One that is damaged or too large is refused."""
+    if is_from(value, "PIL.Image", "Image"):
+        return _from_pillow(label, value)
+    if isinstance(value, bytes | bytearray) and value.startswith(_SIGNATURES):
+        return from_bytes(label, bytes(value), label)
+    if hasattr(type(value), "_repr_png_"):  # To call it might fetch a URL or run a program.
+        data = inspect.getattr_static(value, "data", None)
+        if isinstance(data, bytes) and data.startswith(tuple(_KINDS)):
+            return from_bytes(label, data, label)
+    figures = list(dict.fromkeys(_figures(value)))
+    if len(figures) > 1:
+        each = [_from_figure(f"figure {n} of {label}", one) for n, one in enumerate(figures, 1)]
+        return Attachment.joined(label, each).noting(f"{len(figures)} figures")
+    return _from_figure(label, figures[0]) if figures else None
+
+
+def _figures(value: Any, depth: int = 3) -> list[Any]:
+    """The figure of each artist in `value`, or none if it holds anything else."""
+    is_grid = is_from(value, "seaborn.axisgrid", "Grid", "JointGrid")
+    if is_grid or is_from(value, "matplotlib.artist", "Artist"):
+        figure = value.figure
+        while figure and figure.figure is not figure:  # A subfigure cannot be saved alone.
+            figure = figure.figure
+        return [figure] if figure else []
+    if is_from(value, "numpy", "ndarray") and value.dtype == object:
+        items = value.flat
+    elif isinstance(value, list | tuple | dict):  # subplot_mosaic gives a dict.
+        items = value.values() if isinstance(value, dict) else value
+    else:
+        return []
+    figures = []
+    for item in items:
+        if not (found := depth and _figures(item, depth - 1)):
+            return []
+        figures += found
+    return figures
+
+
+def _from_figure(label: str, figure: Any) -> Attachment:
     dpi = min(100, MAX_PIXELS_A_SIDE / max(figure.get_size_inches()))
     picture = io.BytesIO()
     figure.savefig(picture, format="png", dpi=dpi, bbox_inches="tight")
     return Attachment.image(label, picture.getvalue())
 
 
-def from_pillow(label: str, original: "Image") -> Attachment:
+def _from_pillow(label: str, original: "Image") -> Attachment:
     if 0 in original.size:
         raise KimiError(
             tr("The {label} is an image with no pixels. Check how it was cropped.", label=label)

@@ -23,12 +23,10 @@ def var(name: str, value: Any) -> Attachment:
     if is_frame(value):
         text = whole_frame(value, EXCERPT_LIMIT) or describe_frame(value, SAMPLE_ROWS)
         return Attachment.text(label, text)
+    if picture := images.from_value(label, value):
+        return picture
     if is_from(value, "numpy", "ndarray"):
         return Attachment.excerpt(label, describe_array(value, EXCERPT_LIMIT))
-    if is_from(value, "matplotlib.artist", "Artist") and value.figure:
-        return images.from_figure(label, value.figure)
-    if is_from(value, "PIL.Image", "Image"):
-        return images.from_pillow(label, value)
     if inspect.isroutine(value) or inspect.isclass(value):
         with suppress(OSError, TypeError):  # Built-ins have no source.
             return Attachment.text(label, inspect.getsource(value).rstrip())

@@ -7,9 +7,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from IPython import display
+from matplotlib.figure import Figure
 from PIL import Image, ImageCms, ImageOps, PngImagePlugin
 
 from kimi_nb import KimiError, attach
+from kimi_nb.attach import images
 
 SECRET = b"home-address"
 FORMATS = ["jpeg", "png", "webp", "gif"]
@@ -231,3 +234,35 @@ def test_a_variable_that_holds_no_picture_is_refused():
 def test_a_dark_16_bit_file_is_brought_to_8_bits_too():
     assert greys(attached(saved("png", Image.fromarray(np.array([[0, 200]], "u2"))))) == [0, 200]
     assert picture(attach.file("a.jpg")).mode == "L"
+
+
+def test_axes_go_as_their_one_figure():
+    figure = Figure(figsize=(2, 1))
+    axes = figure.subplots(2, 2)
+    whole = attach.var("v", figure)
+    for value in (axes, axes.tolist(), (figure, axes), {"left": axes[0, 0]}):
+        assert attach.var("v", value) == whole
+
+
+def test_axes_of_several_figures_go_as_each():
+    wide, tall = Figure(figsize=(3, 1)).subplots(1, 2), Figure(figsize=(1, 3)).subplots()
+    both = attach.var("v", [*wide, tall])
+    assert both.label == "variable v (2 figures)"
+    assert both.parts[2]["text"] == "Attached figure 2 of variable v:"
+    assert both.parts[1::2] == [attach.var("v", each).parts[1] for each in (wide, tall)]
+
+
+@pytest.mark.parametrize("kind", ["png", "jpeg"])
+@pytest.mark.parametrize("wrap", [bytes, bytearray, display.Image])
+def test_embedded_image_data_is_a_picture(kind, wrap):
+    assert sent(attach.var("v", wrap(saved(kind)))) == saved(kind)
+    assert SECRET not in sent(attach.var("v", wrap(saved(kind, exif=exif()))))
+
+
+def test_other_values_are_no_pictures():
+    circle = []
+    circle.append(circle)
+    mixed = [Figure().subplots(), 3]
+    linked = display.Image(url="http://127.0.0.1/a.png")
+    for value in (b"RIFF..WAVE", [], circle, mixed, np.array([None]), linked, display.Image, None):
+        assert images.from_value("v", value) is None
