@@ -14,11 +14,12 @@ from pydantic_core import to_json
 
 from ..catalogue import tr
 from ..core.draft import Draft
-from ..core.errors import ContextError
+from ..core.errors import ContextError, ServiceError
 from ..core.messages import Json
 from ..system.loops import until_done
 from . import failures, sdk
 from .arrival import Pulse, arriving, arriving_async
+from .endpoint import Endpoint
 from .route import Route
 from .stream import read_reply, read_reply_async
 from .transport import KimiTransport
@@ -26,12 +27,12 @@ from .wire import REPLAYED, REQUEST_ID, SIMULATED
 
 _CONNECT_SECONDS = 10
 _REQUEST_LIMIT_MB = 100
-_UNBOUND = "http://kimi-nb.invalid/v1"  # The transport puts the endpoint in its place.
+UNBOUND = "http://kimi-nb.invalid/v1"  # The transport puts the endpoint in its place.
 
 
 def get_json(route: Route, path: str) -> Any:
-    client = sdk.blocking(KimiTransport(lambda: route, _UNBOUND), _UNBOUND)
-    with _failures_explained(route):
+    client = sdk.blocking(KimiTransport(lambda: route, UNBOUND), UNBOUND)
+    with failures_explained(route):
         response = client.get(path, cast_to=httpx2.Response, options={"timeout": 15})
     if "json" not in response.headers.get("content-type", ""):
         raise failures.not_the_api(response)
@@ -40,10 +41,10 @@ def get_json(route: Route, path: str) -> Any:
 
 def download(route: Route, body: Json, draft: Draft, shown: bool, tick: Callable[[], None]) -> None:
     """Stream the reply into `draft`, and call `tick` as it comes."""
-    client = sdk.blocking(KimiTransport(lambda: route, _UNBOUND, shown), _UNBOUND)
+    client = sdk.blocking(KimiTransport(lambda: route, UNBOUND, shown), UNBOUND)
     pulse = Pulse(draft, route.settings.stall_timeout, tick)
     with (
-        _failures_explained(route),
+        failures_explained(route),
         arriving(lambda: _post(client, route, body), pulse) as response,
     ):
         pulse.start()
@@ -55,7 +56,7 @@ async def download_async(
     route: Route, body: Json, draft: Draft, shown: bool, tick: Callable[[], None]
 ) -> None:
     """As `download`. Cancelling this hangs up."""
-    client = sdk.awaitable(KimiTransport(lambda: route, _UNBOUND, shown), _UNBOUND)
+    client = sdk.awaitable(KimiTransport(lambda: route, UNBOUND, shown), UNBOUND)
     pulse = Pulse(draft, route.settings.stall_timeout, tick)
 
     async def read() -> None:
@@ -65,7 +66,7 @@ async def download_async(
             await read_reply_async(response, draft)
 
     reading = asyncio.create_task(read())
-    with _failures_explained(route):
+    with failures_explained(route):
         try:
             await until_done(reading, tick=pulse)
         finally:
@@ -81,14 +82,17 @@ def _post(client: openai.OpenAI | openai.AsyncOpenAI, route: Route, body: Json) 
             tr("The request is past Kimi's {limit} MB.", limit=_REQUEST_LIMIT_MB),
             tr("Attach less, or use conversation.undo() or conversation.reset()."),
         )
-    timeout = httpx2.Timeout(route.settings.stall_timeout, connect=_CONNECT_SECONDS)
     return client.post(
         "/chat/completions",
         content=content,
         cast_to=httpx2.Response,
         stream=True,
-        options={"timeout": timeout},
+        options={"timeout": timeout_of(route)},
     )
+
+
+def timeout_of(route: Route) -> httpx2.Timeout:
+    return httpx2.Timeout(route.settings.stall_timeout, connect=_CONNECT_SECONDS)
 
 
 def _note_source(response: httpx2.Response, draft: Draft) -> None:
@@ -98,11 +102,14 @@ def _note_source(response: httpx2.Response, draft: Draft) -> None:
 
 
 @contextmanager
-def _failures_explained(route: Route) -> Iterator[None]:
+def failures_explained(
+    route: Route,
+    from_response: Callable[[httpx2.Response, Endpoint], ServiceError] = failures.from_response,
+) -> Iterator[None]:
     try:
         yield
     except openai.APIStatusError as error:
-        raise failures.from_response(error.response, route.endpoint) from None
+        raise from_response(error.response, route.endpoint) from None
     except (openai.APIConnectionError, httpx2.RequestError) as error:
         cause = error if isinstance(error, httpx2.RequestError) else error.__cause__ or error
         raise failures.from_connection(cause, route.endpoint) from None

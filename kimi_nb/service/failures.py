@@ -1,7 +1,7 @@
 """What went wrong with a request, as an error."""
 
 import re
-import time
+from collections.abc import Callable
 from dataclasses import replace
 from email.utils import mktime_tz, parsedate_tz
 from typing import Any
@@ -21,18 +21,26 @@ from ..system.keys import redact_ids
 from .endpoint import Endpoint
 from .proxies import proxy_for
 from .verdicts import CHECK_PROXY, Verdict, by_phrase, by_status
-from .wire import REQUEST_ID, SIMULATED, VIA
+from .wire import REQUEST_ID, SIMULATED, VIA, seconds_until
+
+Judge = Callable[[httpx2.Response, str, str, Endpoint], Verdict]  # With the error's type and text.
 
 
-def from_response(response: httpx2.Response, endpoint: Endpoint) -> ServiceError:
+def _of_chat(response: httpx2.Response, kind: str, said: str, endpoint: Endpoint) -> Verdict:
+    return by_phrase(kind, said) or by_status(response.status_code, endpoint, proxy_of(endpoint))
+
+
+def from_response(
+    response: httpx2.Response, endpoint: Endpoint, judge: Judge = _of_chat
+) -> ServiceError:
     """For an HTTP error whose body has been read."""
     status = response.status_code
     try:
-        kind, said = _error_parts(from_json(response.content))
-        verdict = by_phrase(kind, said)
+        kind, said = error_parts(from_json(response.content))
     except ValueError:
-        kind, said, verdict = "", _foreign_page(endpoint), None
-    verdict = verdict or by_status(status, endpoint, _proxy(endpoint))
+        kind = ""
+        said = _foreign_page(endpoint) if response.content.strip() else tr("no reason was given")
+    verdict = judge(response, kind, said, endpoint)
     wait = _seconds_asked(response.headers)
     if wait and verdict.retry == "soon":
         advice = tr("Try again in {seconds:,.0f} s.", seconds=wait)
@@ -40,12 +48,7 @@ def from_response(response: httpx2.Response, endpoint: Endpoint) -> ServiceError
     if per_minute := re.search(r"RPM: ?([1-9]\d*)", said):  # Its "1 seconds" is too short.
         wait = max(wait, 60 / int(per_minute[1]))
     error = verdict.error(
-        tr(
-            "{who} answered {status}: {said}.",
-            who=_who(response),
-            status=status,
-            said=said.rstrip("."),
-        ),
+        answered(_who(response), status, said),
         verdict.advice,
         status=status,
         kind=kind,
@@ -57,12 +60,16 @@ def from_response(response: httpx2.Response, endpoint: Endpoint) -> ServiceError
     return error
 
 
+def answered(who: str, status: int, said: str) -> str:
+    return tr("{who} answered {status}: {said}.", who=who, status=status, said=said.rstrip("."))
+
+
 def _who(response: httpx2.Response) -> str:
     return tr("The simulator") if SIMULATED in response.headers else response.headers[VIA]
 
 
 def _foreign_page(endpoint: Endpoint) -> str:
-    if proxy := _proxy(endpoint):
+    if proxy := proxy_of(endpoint):
         return tr("a page that is not from the API through {proxy}", proxy=proxy)
     return tr("a page that is not from the API, perhaps a proxy's")
 
@@ -71,13 +78,12 @@ def _seconds_asked(headers: httpx2.Headers) -> float:
     for name, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):
         if re.fullmatch(r"\d+(\.\d+)?", headers.get(name, "")):
             return float(headers[name]) / per_second
-    until, now = (parsedate_tz(headers.get(name, "")) for name in ("retry-after", "date"))
-    # By the server's clock, since ours may be wrong.
-    return max(0, mktime_tz(until) - (mktime_tz(now) if now else time.time())) if until else 0
+    until = parsedate_tz(headers.get("retry-after", ""))
+    return seconds_until(mktime_tz(until), headers) if until else 0
 
 
 def from_chunk(chunk: Any) -> ServiceError:
-    kind, said = _error_parts(chunk)
+    kind, said = error_parts(chunk)
     verdict = by_phrase(kind, said) or Verdict(StreamError, tr("Try again in a moment."), "soon")
     return verdict.error(
         tr("The reply broke off with an error: {said}.", said=said.rstrip(".")),
@@ -90,7 +96,7 @@ def from_chunk(chunk: Any) -> ServiceError:
 
 
 def from_connection(error: BaseException, endpoint: Endpoint) -> ServiceError:
-    proxy, where = _proxy(endpoint), endpoint.shown
+    proxy, where = proxy_of(endpoint), endpoint.shown
     if proxy:
         where = tr("{address} through {proxy}", address=where, proxy=proxy)
     if isinstance(error, httpx2.ReadTimeout):
@@ -128,7 +134,7 @@ def not_the_api(response: httpx2.Response) -> ServiceError:
     )
 
 
-def _error_parts(body: Any) -> tuple[str, str]:
+def error_parts(body: Any) -> tuple[str, str]:
     error = body.get("error") or body if isinstance(body, dict) else body
     if not isinstance(error, dict):
         error = {"message": error}
@@ -138,6 +144,6 @@ def _error_parts(body: Any) -> tuple[str, str]:
     return brief(kind), brief(said, 300)
 
 
-def _proxy(endpoint: Endpoint) -> str:
+def proxy_of(endpoint: Endpoint) -> str:
     proxy = proxy_for(httpx2.URL(endpoint.url))
     return proxy.named(chosen_speaker()) if proxy else ""

@@ -11,6 +11,7 @@ from ..core.errors import KimiError
 from ..system.keys import redact_ids
 from . import network
 from .route import Route
+from .web_api import rate_limit_headers, web_endpoint
 from .wire import REQUEST_ID, SIMULATED, VIA, is_chat
 
 PLACEHOLDER_KEY = "added-by-kimi-nb"  # The real one is added here, where it may go.
@@ -32,10 +33,14 @@ class KimiTransport(httpx2.BaseTransport, httpx2.AsyncBaseTransport):
         exchange = self._exchange(request)
         if response := exchange.local_response(self._shown):
             return response
-        response = network.send(exchange.outgoing())
+        response = self.send(exchange.outgoing())
         if not response.is_success:
             response.read()
         return exchange.incoming(response)
+
+    def send(self, request: httpx2.Request) -> httpx2.Response:
+        """Only what neither the simulator nor a recording answered comes here."""
+        return network.send(request)
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
         await request.aread()
@@ -101,6 +106,8 @@ class _Exchange:
             response.headers[REQUEST_ID] = request_id[:100]
         if not response.is_success:  # Error bodies hold account ids, and SDK errors print them.
             kept = {k: v for k, v in response.headers.items() if k in _ERROR_HEADERS}
+            if web_endpoint(self._request):
+                kept = rate_limit_headers(response) | kept
             response = httpx2.Response(
                 response.status_code, headers=kept, content=redact_ids(response.text).encode()
             )

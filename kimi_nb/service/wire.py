@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Iterable, Iterator
+from email.utils import mktime_tz, parsedate_tz
 
 import httpx2
 from pydantic_core import to_json
@@ -18,6 +19,12 @@ REQUEST_ID = "x-request-id"  # Whatever the host called it. The SDK reads this n
 
 def is_chat(request: httpx2.Request) -> bool:
     return request.url.path.endswith("/chat/completions")
+
+
+def seconds_until(moment: float, headers: httpx2.Headers) -> float:
+    """By the server's clock, since ours may be wrong."""
+    now = parsedate_tz(headers.get("date", ""))
+    return max(0, moment - (mktime_tz(now) if now else time.time()))
 
 
 class _Events(httpx2.SyncByteStream, httpx2.AsyncByteStream):
