@@ -1,21 +1,11 @@
-"""Completed exchanges in an append-only file, one JSON object a line.
+"""Which requests a recording answers, which replies it keeps, and why one is missing."""
 
-A line holds only those links of its request that are new, so the file grows linearly.
-"""
-
-import json
-import re
-import sys
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
-from threading import RLock
-from typing import Literal, NamedTuple
 
 import httpx2
-from pydantic import BaseModel, ValidationError
 from pydantic_core import from_json
 
 from ..catalogue import tr
@@ -23,31 +13,14 @@ from ..core.draft import as_delta
 from ..core.errors import KimiError
 from ..core.messages import Json, text_of
 from ..system import files
-from ..system.keys import redact
 from .chains import Link, chain, contrast, essence
 from .tap import Reply, tapped
+from .tape import Entry, Found, Plain, Tape
 from .wire import REPLAYED, SIMULATED, VIA, completion_response, is_chat
 
-FORMAT = "kimi-nb-recording"
-VERSION = 1
-LIMIT_MB = 1000
-_UNDECODED = re.compile("[\udc80-\udcff]")
-_HEADER = json.dumps({"format": FORMAT, "version": VERSION}) + "\n"
 _INCIDENTAL = ("messages", "stream", "stream_options", "prompt_cache_key")
 
 Send = Callable[[httpx2.Request], httpx2.Response]
-
-
-class _Key(NamedTuple):
-    request: str
-    settings: str
-    simulated: bool
-
-
-@dataclass(frozen=True)
-class _Found:
-    reply: Json
-    simulated: bool
 
 
 @dataclass(frozen=True)
@@ -58,161 +31,23 @@ class Slot:
     recording: Callable[[httpx2.Response], httpx2.Response] = lambda response: response
 
 
-class _Weather(BaseModel, defer_build=True):
-    status: Literal[200, 400]
-    body: Json
-
-
-class _Entry(BaseModel, defer_build=True):
-    """`request` is a weather URL, or the id of a chain's last link."""
-
-    request: str
-    settings: str = ""
-    simulated: bool
-    links: list[tuple[str, str, Json]] = []  # Id, the id before it, value.
-    reply: Reply | _Weather
-
-
 class Recording:
     """`fits` says whether an answer is valid for a `response_format`."""
 
     def __init__(
         self, path: files.StrPath, read_only: bool, fits: Callable[[str, Json], bool]
     ) -> None:
-        located = files.locate(path)
-        self.name, self.read_only, self._fits = str(located), read_only, fits
-        self._path = located.absolute()  # The user may %cd.
-        self._lock = RLock()
-        self._unwritten: list[_Entry] = []
+        self._tape, self._fits = Tape(path, read_only), fits
+        self.name, self.read_only = self._tape.name, read_only
         self._formats: dict[str, Json | None] = {}  # The rest of a cut answer is asked without.
-        self._stamp: object = None  # Of the file, as it was last read or written.
-        self._forget()
-        if not read_only and self._stamp_now() is None:
-            with files.explained(located):
-                located.write_text(_HEADER)
-        self._read(located)
 
     @property
     def exchanges(self) -> int:
-        return len(self._replies)
-
-    def _forget(self) -> None:
-        self._encoding, self._damaged = "utf-8", 0
-        self._replies: dict[_Key, Json] = {}
-        self._links: dict[str, Json] = {}
-        self._after: dict[str, list[str]] = {}
-        self._renamed: dict[str, str] = {}  # Ids in the file that hash more than the essence.
-
-    def _stamp_now(self) -> object:
-        """None if there is no file, or it is empty."""
-        try:
-            found = self._path.stat()
-        except OSError:
-            return None
-        return (found.st_ino, found.st_size, found.st_mtime_ns) if found.st_size else None
-
-    def _read(self, path: Path) -> None:
-        stamp, data = self._stamp_now(), files.read_bytes(path, LIMIT_MB)
-        encoding = json.detect_encoding(data)
-        text = data.decode(encoding, "surrogateescape" if "8" in encoding else "replace")
-        header_line, *lines = re.split("[\r\n]+", text.lstrip())
-        self._check_header(header_line)
-        if any(line.endswith("}") and _UNDECODED.search(line) for line in lines):
-            raise KimiError(
-                tr("{name} is not UTF-8 text.", name=self.name), tr("Save it as UTF-8.")
-            )
-        self._forget()
-        self._stamp, self._encoding = stamp, encoding
-        for line in filter(str.strip, lines):
-            try:
-                self._index(_Entry.model_validate_json(line))
-            except ValidationError:  # A line torn by a kill costs only itself.
-                self._damaged += 1
-        for entry in self._unwritten:
-            self._index_reply(entry)
-
-    def _follow_file(self) -> None:
-        """The user may have deleted or replaced it, or another kernel added to it."""
-        with self._lock:
-            stamp = self._stamp_now()
-            if stamp is None and self._stamp is not None and not self.read_only:
-                self._stamp, self._unwritten = None, []
-                self._forget()
-            elif stamp != self._stamp:
-                self._read(self._path)
-
-    def _check_header(self, line: str) -> None:
-        header = None
-        with suppress(ValueError):
-            header = json.loads(line)
-        is_ours = isinstance(header, dict) and header.get("format") == FORMAT
-        if not (header and is_ours and isinstance(header.get("version"), int)):
-            raise KimiError(
-                tr("{name} is not a recording.", name=self.name), tr("Name another file.")
-            )
-        if header.get("version") != VERSION:
-            raise KimiError(
-                tr("{name} is from a newer kimi-nb. Upgrade to use it.", name=self.name)
-            )
-
-    def _index(self, entry: _Entry) -> None:
-        for id, before, value in entry.links:
-            link = Link(id, self._renamed.get(before, before), essence(value))
-            if link.before != before or link.value is not value:
-                [link] = chain(link.before, [link.value])
-                self._renamed[id] = link.id
-            self._links[link.id] = link.value
-            self._after.setdefault(link.before, []).append(link.id)
-        self._index_reply(entry)
-
-    def _index_reply(self, entry: _Entry) -> None:
-        """Of two for one request, the later was asked because the earlier would not do."""
-        request = self._renamed.get(entry.request, entry.request)
-        self._replies[_Key(request, entry.settings, entry.simulated)] = entry.reply.model_dump()
-
-    def _store(self, entry: _Entry) -> None:
-        """The reply is paid for, so a failure here must not cost it."""
-        with self._lock:
-            try:
-                try:
-                    self._follow_file()
-                finally:
-                    self._unwritten.append(entry)
-                    self._index_reply(entry)
-                while self._unwritten:
-                    self._append(self._unwritten[0])
-                    del self._unwritten[0]
-            except KimiError as error:
-                print(
-                    tr(
-                        "Not recorded: {problem} The reply is kept, and will be written with the "
-                        "next one.",
-                        problem=error.problem,
-                    ),
-                    file=sys.stderr,
-                )
-
-    def _append(self, whole: _Entry) -> None:
-        new = [link for link in whole.links if link[0] not in self._links]
-        entry = whole.model_copy(update={"links": new})
-        with files.explained(self._path), self._path.open("a", encoding=self._encoding) as file:
-            # The leading newline ends any torn line.
-            file.write(f"{'' if self._stamp else _HEADER}\n{redact(entry.model_dump_json())}")
-        self._stamp = self._stamp_now()
-        self._index(entry)
-
-    def _find(self, request: str, settings: str, simulated: bool) -> _Found | None:
-        """While recording, a simulated reply must not stand in for a real one."""
-        with self._lock:
-            self._follow_file()
-            for source in (False, True) if self.read_only else (simulated,):
-                if reply := self._replies.get(_Key(request, settings, source)):
-                    return _Found(reply, source)
-        return None
+        return len(self._tape.replies)
 
     def weather(self, request: httpx2.Request, send: Send, simulated: bool) -> httpx2.Response:
         url = str(request.url)
-        if found := self._find(url, "", simulated):
+        if found := self._tape.find(url, "", simulated):
             return httpx2.Response(found.reply["status"], json=found.reply["body"])
         if self.read_only:
             raise KimiError(
@@ -225,10 +60,8 @@ class Recording:
         response = send(request)
         response.read()
         with suppress(ValueError):  # An outage is not worth keeping.
-            reply = _Weather.model_validate(
-                {"status": response.status_code, "body": response.json()}
-            )
-            self._store(_Entry(request=url, simulated=simulated, reply=reply))
+            reply = Plain.model_validate({"status": response.status_code, "body": response.json()})
+            self._tape.store(Entry(request=url, simulated=simulated, reply=reply))
         return response
 
     def chat(self, request: httpx2.Request, simulated: bool) -> Slot:
@@ -244,16 +77,16 @@ class Recording:
         messages = chain("", list(map(essence, body["messages"])))
         last = messages[-1].id if messages else ""
         self._formats[last] = body.get("response_format")
-        found = self._find(last, settings.id, simulated)
+        found = self._tape.find(last, settings.id, simulated)
         if found and (self.read_only or self._will_do(found.reply, messages)):
             return Slot(replayed=_replayed(body, found))
         if self.read_only:
             difference = self._difference(options, messages)
-            if self._damaged:
+            if self._tape.damaged:
                 difference = tr(
                     "{difference}. It has {count:,} damaged line{count:s}",
                     difference=difference,
-                    count=self._damaged,
+                    count=self._tape.damaged,
                 )
             raise KimiError(
                 tr(
@@ -266,8 +99,8 @@ class Recording:
 
         def keep(reply: Reply) -> None:
             links = [(link.id, link.before, link.value) for link in [settings, *messages]]
-            self._store(
-                _Entry(
+            self._tape.store(
+                Entry(
                     request=last,
                     settings=settings.id,
                     simulated=simulated,
@@ -290,14 +123,16 @@ class Recording:
 
     def _difference(self, options: Json, messages: list[Link]) -> str:
         for number, link in enumerate(messages, 1):
-            if link.id not in self._links:
-                recorded = [self._links[other] for other in self._after.get(link.before, [])]
+            if link.id not in self._tape.links:
+                recorded = [
+                    self._tape.links[other] for other in self._tape.after.get(link.before, [])
+                ]
                 role = link.value.get("role")
                 subject = tr("message {number} ({role})", number=number, role=role)
                 return contrast(subject, link.value, recorded)
-        for key in self._replies:
+        for key in self._tape.replies:
             if messages and key.request == messages[-1].id:
-                recorded_options = self._links.get(key.settings, {})
+                recorded_options = self._tape.links.get(key.settings, {})
                 names = sorted(options.keys() | recorded_options.keys())
                 changed = [n for n in names if options.get(n) != recorded_options.get(n)]
                 return "; ".join(
@@ -306,7 +141,7 @@ class Recording:
         return tr("it stops earlier than the recorded ones")
 
 
-def _replayed(request: Json, found: _Found) -> httpx2.Response:
+def _replayed(request: Json, found: Found) -> httpx2.Response:
     delta = as_delta(found.reply["message"])
     fingerprint = "replayed-simulator" if found.simulated else "replayed"
     response = completion_response(request, found.reply, [delta], fingerprint)
