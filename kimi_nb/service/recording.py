@@ -1,5 +1,6 @@
 """Which requests a recording answers, which replies it keeps, and why one is missing."""
 
+import json
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -8,16 +9,20 @@ from functools import partial
 import httpx2
 from pydantic_core import from_json
 
-from ..catalogue import tr
+from ..catalogue import later, tr
 from ..core.draft import as_delta
-from ..core.errors import KimiError
+from ..core.errors import KimiError, ServiceError
 from ..core.messages import Json, text_of
+from ..core.text import brief
 from ..system import files
+from ..system.keys import redact
 from .chains import Link, chain, contrast, essence
-from .tap import Reply, tapped
+from .tap import Reply, tapped, tapped_chat
 from .tape import Entry, Found, Plain, Tape
+from .web_api import WebEndpoint, is_lasting_refusal, object_in, web_endpoint
 from .wire import REPLAYED, SIMULATED, VIA, completion_response, is_chat
 
+_ASK_THE_SAME = later("Ask what was recorded, or use live() or offline().")
 _INCIDENTAL = ("messages", "stream", "stream_options", "prompt_cache_key")
 
 Send = Callable[[httpx2.Request], httpx2.Response]
@@ -48,7 +53,7 @@ class Recording:
     def weather(self, request: httpx2.Request, send: Send, simulated: bool) -> httpx2.Response:
         url = str(request.url)
         if found := self._tape.find(url, "", simulated):
-            return httpx2.Response(found.reply["status"], json=found.reply["body"])
+            return _plain(found)
         if self.read_only:
             raise KimiError(
                 tr(
@@ -64,13 +69,47 @@ class Recording:
             self._tape.store(Entry(request=url, simulated=simulated, reply=reply))
         return response
 
-    def chat(self, request: httpx2.Request, simulated: bool) -> Slot:
-        if not is_chat(request):
-            if self.read_only:
-                raise KimiError(
-                    tr("A recording holds only chat replies."), tr("live() asks the service.")
-                )
-            return Slot()
+    def slot(self, request: httpx2.Request, simulated: bool) -> Slot:
+        if is_chat(request):
+            return self._chat(request, simulated)
+        if endpoint := web_endpoint(request):
+            return self._web(endpoint, object_in(request.content), simulated)
+        if self.read_only:
+            raise KimiError(
+                tr("A recording holds only chat replies, searches and fetched pages."),
+                tr("live() asks the service."),
+            )
+        return Slot()
+
+    def _web(self, endpoint: WebEndpoint, body: Json, simulated: bool) -> Slot:
+        asked = redact(f"{endpoint.path} {json.dumps(body, sort_keys=True, ensure_ascii=False)}")
+        if found := self._tape.find(asked, "", simulated):
+            return Slot(replayed=_marked(_plain(found), found))
+        if self.read_only:
+            # The file's name is left out: this is a tool's result, and goes to the model.
+            subject = brief(redact(str(body.get(endpoint.asks, ""))), 200)
+            raise ServiceError(
+                tr("The recording has no reply for “{subject}”.", subject=subject),
+                tr(_ASK_THE_SAME),
+            )
+
+        def keep(status: int, content: bytes) -> bool:
+            reply = object_in(content)
+            lasts = endpoint.is_reply(reply) if status == 200 else is_lasting_refusal(status, reply)
+            if lasts:
+                plain = Plain.model_validate({"status": status, "body": reply})
+                self._tape.store(Entry(request=asked, simulated=simulated, reply=plain))
+            return lasts
+
+        def recording(response: httpx2.Response) -> httpx2.Response:
+            if response.is_success:
+                return tapped(response, partial(keep, response.status_code))
+            keep(response.status_code, response.content)
+            return response
+
+        return Slot(recording=recording)
+
+    def _chat(self, request: httpx2.Request, simulated: bool) -> Slot:
         body = from_json(request.content)
         options = {name: value for name, value in body.items() if name not in _INCIDENTAL}
         [settings] = chain("settings", [options])
@@ -94,7 +133,7 @@ class Recording:
                     name=self.name,
                     difference=difference,
                 ),
-                tr("Ask what was recorded, or use live() or offline()."),
+                tr(_ASK_THE_SAME),
             )
 
         def keep(reply: Reply) -> None:
@@ -109,7 +148,7 @@ class Recording:
                 )
             )
 
-        return Slot(recording=partial(tapped, keep=keep))
+        return Slot(recording=partial(tapped_chat, keep=keep))
 
     def _will_do(self, reply: Json, messages: list[Link]) -> bool:
         """An answer that missed its schema is asked for again, not replayed for ever."""
@@ -144,7 +183,15 @@ class Recording:
 def _replayed(request: Json, found: Found) -> httpx2.Response:
     delta = as_delta(found.reply["message"])
     fingerprint = "replayed-simulator" if found.simulated else "replayed"
-    response = completion_response(request, found.reply, [delta], fingerprint)
+    return _marked(completion_response(request, found.reply, [delta], fingerprint), found)
+
+
+def _plain(found: Found) -> httpx2.Response:
+    content, headers = json.dumps(found.reply["body"]), {"content-type": "application/json"}
+    return httpx2.Response(found.reply["status"], headers=headers, content=content)
+
+
+def _marked(response: httpx2.Response, found: Found) -> httpx2.Response:
     response.headers.update({VIA: "The recording", REPLAYED: "1"})
     if found.simulated:
         response.headers[SIMULATED] = "1"

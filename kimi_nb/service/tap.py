@@ -18,7 +18,10 @@ class Reply(BaseModel, defer_build=True):
     usage: Json | None
 
 
-def tapped(response: httpx2.Response, keep: Callable[[Reply], None]) -> httpx2.Response:
+Keep = Callable[[bytes], bool]  # Given what has arrived. It says whether that was whole.
+
+
+def tapped(response: httpx2.Response, keep: Keep) -> httpx2.Response:
     headers = {k: v for k, v in response.headers.items() if not k.startswith("content-")}
     headers["content-type"] = response.headers.get("content-type", "")
     body = _Tap(response, keep)
@@ -28,7 +31,7 @@ def tapped(response: httpx2.Response, keep: Callable[[Reply], None]) -> httpx2.R
 
 
 class _Tap(httpx2.SyncByteStream, httpx2.AsyncByteStream):
-    def __init__(self, response: httpx2.Response, keep: Callable[[Reply], None]) -> None:
+    def __init__(self, response: httpx2.Response, keep: Keep) -> None:
         self._response, self._keep = response, keep
         self._received = bytearray()
         self._kept = False
@@ -59,17 +62,25 @@ class _Tap(httpx2.SyncByteStream, httpx2.AsyncByteStream):
         return piece
 
     def _keep_if_whole(self) -> None:
-        if not self._kept and (reply := self._whole_reply()):
-            self._kept = True
-            self._keep(reply)
+        self._kept = self._kept or self._keep(bytes(self._received))
 
-    def _whole_reply(self) -> Reply | None:
-        headers = {name: self._response.headers.get(name, "") for name in ("content-type", VIA)}
-        request, draft = httpx2.Request("POST", ""), Draft()
-        copy = httpx2.Response(200, headers=headers, content=bytes(self._received), request=request)
-        try:
-            read_reply(copy, draft)
-            message = draft.message()
-        except KimiError:
-            return None
-        return Reply(message=message, finish_reason=str(draft.finish_reason), usage=draft.raw_usage)
+
+def tapped_chat(response: httpx2.Response, keep: Callable[[Reply], None]) -> httpx2.Response:
+    def keep_if_whole(received: bytes) -> bool:
+        if reply := _whole_reply(response, received):
+            keep(reply)
+        return reply is not None
+
+    return tapped(response, keep_if_whole) if response.is_success else response
+
+
+def _whole_reply(response: httpx2.Response, received: bytes) -> Reply | None:
+    headers = {name: response.headers.get(name, "") for name in ("content-type", VIA)}
+    request, draft = httpx2.Request("POST", ""), Draft()
+    copy = httpx2.Response(200, headers=headers, content=received, request=request)
+    try:
+        read_reply(copy, draft)
+        message = draft.message()
+    except KimiError:
+        return None
+    return Reply(message=message, finish_reason=str(draft.finish_reason), usage=draft.raw_usage)

@@ -42,12 +42,12 @@ class Found:
 
 
 class Plain(BaseModel, defer_build=True):
-    status: Literal[200, 400]
+    status: Literal[200, 400, 403, 404]
     body: Json
 
 
 class Entry(BaseModel, defer_build=True):
-    """`request` is a weather URL, or the id of a chain's last link."""
+    """`request` is a weather URL, a web request's path and body, or the id of a chain's end."""
 
     request: str
     settings: str = ""

@@ -78,7 +78,7 @@ class _Exchange:
     def __init__(self, route: Route, request: httpx2.Request) -> None:
         self._route, self._request = route, request
         self._simulator = route.simulator
-        self._slot = route.recording and route.recording.chat(request, route.offline)
+        self._slot = route.recording and route.recording.slot(request, route.offline)
 
     def local_response(self, shown: bool) -> httpx2.Response | None:
         if self._slot and self._slot.replayed:
@@ -115,7 +115,7 @@ class _Exchange:
         return self._recorded(response)
 
     def _recorded(self, response: httpx2.Response) -> httpx2.Response:
-        if self._slot and response.is_success:
+        if self._slot:
             response = self._slot.recording(response)
         return self._logged(response)
 
