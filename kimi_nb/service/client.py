@@ -80,7 +80,10 @@ def _post(client: openai.OpenAI | openai.AsyncOpenAI, route: Route, body: Json) 
     if len(content) > _REQUEST_LIMIT_MB * 1_000_000:
         raise ContextError(
             tr("The request is past Kimi's {limit} MB.", limit=_REQUEST_LIMIT_MB),
-            tr("Attach less, or use conversation.undo() or conversation.reset()."),
+            tr(
+                "Use conversation.compact(), or attach less. "
+                "Failing that, use conversation.undo() or conversation.reset()."
+            ),
         )
     return client.post(
         "/chat/completions",

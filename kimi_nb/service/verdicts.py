@@ -35,8 +35,8 @@ _NO_MONEY = Verdict(BalanceError, later("Top up the account, or use offline().")
 _TOO_LONG = Verdict(
     ContextError,
     later(
-        "The conversation is too long. "
-        "Attach less, or use conversation.undo() or conversation.reset()."
+        "The conversation is too long. Use conversation.compact(), or attach less. "
+        "Failing that, use conversation.undo() or conversation.reset()."
     ),
 )
 _BAD_HISTORY = Verdict(
