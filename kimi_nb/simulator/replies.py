@@ -6,7 +6,9 @@ from ..catalogue import tr
 from ..core.messages import Json, prompt_of, text_of
 from ..core.text import as_object, brief, language_of
 from ..tools import search
+from ..tools.builtin import is_builtin
 from . import talk
+from .builtin_tools import Builtins
 from .declining import declined
 from .inventing import invented_arguments
 from .outcomes import Outcome, outcomes_in
@@ -17,6 +19,7 @@ from .protocol import offered_functions
 from .reading.words import read
 from .reporting import report, weather_line
 from .scripts import Scripted, ToolCall, call
+from .summarising import asks_for_summary, summary_of
 
 MAX_PROMPT_CHARS = 500
 _REMEMBERED_MESSAGES = 100
@@ -34,6 +37,11 @@ def reply_to(request: Json, scripted: Scripted | None) -> Json:
             return {"role": "assistant", "content": "", "reasoning_content": ""} | scripted
         calls = [scripted] if isinstance(scripted, ToolCall) else scripted
         return _message(tr("(Simulated) This reply follows a script."), calls)
+    if asks_for_summary(request):
+        say, summary = summary_of(text_of(request["messages"][-1]))
+        label = say("(Simulated) ")
+        reasoning = say("I am asked for a summary, which takes a real model.")
+        return _message(label + reasoning, label + summary)
     thinker = _Thinker(request)
     reasoning, outcome = thinker.think()
     label = thinker.say("(Simulated) ")
@@ -67,8 +75,13 @@ class _Thinker:
         self.effort = request.get("reasoning_effort")
         self.is_forced = request.get("tool_choice") == "required"
         offered = offered_functions(request)
-        self.weather_tools = {f["name"] for f in offered if ability_of(f).is_weather}
-        callable_ = [] if request.get("tool_choice") == "none" else offered
+        ours = [function["name"] for function in offered if is_builtin(function)]
+        others = [function for function in offered if function["name"] not in ours]
+        may_call = request.get("tool_choice") != "none"
+        self.builtins = Builtins(ours if may_call else [], self.text, self.say)
+        self.builtin_results = [outcome for outcome in self.outcomes if outcome.name in ours]
+        self.weather_tools = {f["name"] for f in others if ability_of(f).is_weather}
+        callable_ = others if may_call else []
         self.functions = [function for function in callable_ if function["name"] != search.NAME]
         self.can_search = len(callable_) > len(self.functions) and not self._of(search.NAME)
 
@@ -93,6 +106,10 @@ class _Thinker:
 
     def think(self) -> Thought:
         say = self.say
+        if self.builtin_results and not self.is_forced:
+            return self._from_results(self.builtins.answer(self.builtin_results))
+        if calls := self.builtins.code_calls():
+            return say("The prompt holds code. I will run it as it stands."), calls
         results = [outcome for outcome in self.outcomes if outcome.name != search.NAME]
         plan, unclear, chat = None, None, talk.recollection(self.prompts, say)
         try:
@@ -102,7 +119,7 @@ class _Thinker:
             unclear = error
         is_read = len(self.text) <= MAX_PROMPT_CHARS
         if is_read and not (plan or chat) and self._may_be_talk(unclear):
-            names = [function["name"] for function in self.functions]
+            names = [function["name"] for function in self.functions] + self.builtins.names
             is_for_a_tool = unclear and unclear.tool
             chat = "" if is_for_a_tool else talk.quotation(self.prompts, say)
             chat = chat or talk.small_talk(self.text, names, say)
@@ -114,16 +131,21 @@ class _Thinker:
             return say("None of my tools fits. I will search for one."), [
                 call(search.NAME, query=query)
             ]
+        if not (plan or results) and (calls := self.builtins.web_calls()):
+            return say("I cannot answer this myself. I will try the web."), calls
         if self.is_forced:
             return self._forced(plan)
         if results or plan:
-            reasoning = say(
-                "The results are in the conversation now. I will answer from them alone."
-            )
-            return reasoning, self._report(plan or Plan([]), results)
+            return self._from_results(self._report(plan or Plan([]), results))
         if chat:
             return say("This needs no tool. I can answer directly."), chat
         return self._declining(unclear or Unclear("words", self.text))
+
+    def _from_results(self, answer: str) -> Thought:
+        reasoning = self.say(
+            "The results are in the conversation now. I will answer from them alone."
+        )
+        return reasoning, answer
 
     def _may_be_talk(self, unclear: Unclear | None) -> bool:
         """Thanks beside a request that was not followed get no "You're welcome"."""
@@ -209,12 +231,18 @@ class _Thinker:
             calls = [call(plan.calls[0].name, **plan.calls[0].arguments)]
             return self._calling(calls), calls
         function = self.functions[0] if self.functions else None
+        if function is None and self.builtins.names:
+            return self._forced_note(), [self.builtins.invented_call()]
         if function is None:
             return self._forced_note(), [call(search.NAME, query=brief(self.text, 200))]
         return self._forced_note(), [call(function["name"], **invented_arguments(function))]
 
     def _declining(self, unclear: Unclear) -> Thought:
         say = self.say
+        reasoning = say("I did not understand all of this. I should say so, and not guess.")
+        no_code = self.builtins.cannot_write_code()
+        if no_code and unclear.reason == "words" and not unclear.tool:  # No other tool came near.
+            return reasoning, no_code
         if len(self.text) > MAX_PROMPT_CHARS:
             answer = say(
                 "I could not follow that: as a simulator, I read at most {limit} characters.",
@@ -225,12 +253,10 @@ class _Thinker:
                 "The user asks about the weather. My knowledge stops at my training, and I have "
                 "no tool to look it up. Guessing would mislead."
             )
-            return reasoning, say(
-                "I can't know that: I have no live data, and no weather tool to call."
-            )
+            answer = say("I can't know that: I have no live data, and no weather tool to call.")
         else:
             answer = declined(unclear, self.text, self.functions, say)
-        return say("I did not understand all of this. I should say so, and not guess."), answer
+        return reasoning, "\n\n".join(filter(None, [answer, no_code]))
 
 
 def _search_query(text: str) -> str:

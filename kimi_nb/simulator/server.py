@@ -11,8 +11,9 @@ from ..core.messages import Json, prompt_of, text_of
 from ..core.text import language_of
 from ..service.models import CONTEXT_TOKENS, PRICES, estimate_tokens, prompt_parts
 from ..service.route import Route
+from ..service.web_api import web_endpoint
 from ..service.wire import completion_response, is_chat
-from . import open_meteo, protocol
+from . import open_meteo, protocol, web
 from .examples import NoExample, example_of
 from .replies import reply_to
 
@@ -42,6 +43,8 @@ class Simulator:
             if request.url.path.endswith("/models"):
                 models = [{"id": id, "object": "model", "owned_by": "simulator"} for id in PRICES]
                 return httpx2.Response(200, json={"object": "list", "data": models})
+            if endpoint := web_endpoint(request):
+                return httpx2.Response(200, json=web.respond(endpoint, request.content))
             if not is_chat(request):
                 raise protocol.Refused(
                     tr("The simulator has only chat completions"), 404, "not_found"

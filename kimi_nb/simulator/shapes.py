@@ -55,8 +55,8 @@ _REQUEST = {
 }
 
 
-def shape_fault(request: Json) -> str | None:
-    return next(_faults(request, _REQUEST, ""), None)
+def shape_fault(request: Json, shape: Json = _REQUEST) -> str | None:
+    return next(_faults(request, shape, ""), None)
 
 
 def _faults(value: Any, shape: Any, path: str) -> Iterator[str]:
