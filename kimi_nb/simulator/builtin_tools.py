@@ -1,8 +1,8 @@
 """Using the tools of `--run` and `--search`, which the planner never sees."""
 
 from ..catalogue import Speaker
+from ..core.builtin import RUN_PYTHON, WEB_FETCH, WEB_SEARCH
 from ..core.text import fenced, shorten
-from ..tools.builtin import RUN_PYTHON, WEB_FETCH, WEB_SEARCH
 from .literals import addresses_in, code_in
 from .outcomes import Outcome
 from .planning.plans import Plan

@@ -3,10 +3,10 @@
 import re
 
 from ..catalogue import tr
+from ..core.builtin import is_builtin
 from ..core.messages import Json, prompt_of, text_of
 from ..core.text import as_object, brief, language_of
 from ..tools import search
-from ..tools.builtin import is_builtin
 from . import talk
 from .builtin_tools import Builtins
 from .declining import declined

@@ -4,8 +4,8 @@ import openai
 import pytest
 
 import kimi_nb
+from kimi_nb.core import builtin
 from kimi_nb.core.summaries import SUMMARY_INSTRUCTIONS
-from kimi_nb.tools import builtin
 
 
 def tool(name, description, parameter):

@@ -1,6 +1,6 @@
 """The tools that `--run` and `--search` offer. Each description starts with its summary."""
 
-from ..core.messages import Json
+from .messages import Json
 
 RUN_PYTHON = "run_python"
 WEB_SEARCH = "web_search"
