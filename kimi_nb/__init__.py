@@ -111,6 +111,14 @@ def _follow_page(conversation: Any) -> None:
         follow(conversation)
 
 
+def _own_session() -> Any:
+    if "IPython" not in sys.modules:
+        return None
+    from .notebook.session import own_session
+
+    return own_session()
+
+
 # So that `attach.cells`, `attach.error` and `ask` know the notebook without the magics.
-_cells.reader, _cells.follow = _read_cells, _follow_page
+_cells.reader, _cells.follow, _cells.session = _read_cells, _follow_page, _own_session
 logging.getLogger(__name__).addHandler(logging.NullHandler())

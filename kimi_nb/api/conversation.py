@@ -5,16 +5,15 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from copy import deepcopy
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
 
-from ..attach.parts import Attachment, part_labels, user_message
+from ..attach.parts import Attachment
 from ..catalogue import chosen_speaker, tr
-from ..core.cells import Divider, LoadedSystem, View
+from ..core.cells import Compaction, Divider, LoadedSystem, View
 from ..core.engine import Engine
 from ..core.errors import KimiError
 from ..core.events import Watcher
@@ -22,30 +21,20 @@ from ..core.history import History
 from ..core.messages import Json
 from ..core.notes import gap_notes, notes_for
 from ..core.request import Context, compose
-from ..core.settings import EFFORTS
 from ..core.text import digest, language_of, plural, sentences
+from ..core.transcript import KEPT_TURNS
 from ..render.export import export
 from ..service.waiting import announce_waits
 from ..storage import conversations
 from ..system.files import StrPath
 from ..system.secrets import admit
 from ..tools.registry import Registry
+from .compaction import Compactor
 from .drivers import Drive
 from .dry_run import DryRun
+from .questions import Question, note_what_is_sent, tools_of
 from .state import Owner
 from .turn import Turn
-
-
-@dataclass(frozen=True)
-class _Question:
-    prompt: str
-    model: str | None
-    effort: str | None
-    tool_choice: str
-    step: bool
-    attach: Sequence[Attachment]
-    schema: type[BaseModel] | None
-    replace: Turn | None
 
 
 class Conversation:
@@ -109,6 +98,9 @@ class Conversation:
         attach: Sequence[Attachment] = (),
         schema: type[BaseModel] | None = None,
         replace: Turn | None = None,
+        run: bool | dict[str, Any] = False,
+        yes: bool = False,
+        search: bool = False,
         on_event: Watcher = announce_waits,
     ) -> Turn:
         """Take one turn and return it. Raises `Paused` if calls wait for approval.
@@ -121,9 +113,14 @@ class Conversation:
             attach: Items from `kimi_nb.attach`.
             schema: A pydantic class. The turn's `.value` is then an object of it.
             replace: Ask in this turn's place, and set those after it aside.
+            run: Offer `run_python`, on the notebook's or script's variables, or on this dict.
+            yes: Approve this turn's code in advance, unless the conversation holds outside text.
+            search: Offer `web_search` and `web_fetch`.
             on_event: Gets the events of `kimi_nb.events` as the turn runs.
         """
-        question = _Question(prompt, model, effort, tool_choice, step, attach, schema, replace)
+        question = Question(
+            prompt, model, effort, tool_choice, step, attach, schema, replace, run, yes, search
+        )
         return self._run(lambda: self._begin(question, on_event))
 
     async def ask_async(
@@ -137,10 +134,15 @@ class Conversation:
         attach: Sequence[Attachment] = (),
         schema: type[BaseModel] | None = None,
         replace: Turn | None = None,
+        run: bool | dict[str, Any] = False,
+        yes: bool = False,
+        search: bool = False,
         on_event: Watcher = announce_waits,
     ) -> Turn:
         """As `ask`. It overlaps with other conversations, and runs async tools on this loop."""
-        question = _Question(prompt, model, effort, tool_choice, step, attach, schema, replace)
+        question = Question(
+            prompt, model, effort, tool_choice, step, attach, schema, replace, run, yes, search
+        )
         return await self._run_async(lambda: self._begin(question, on_event))
 
     def dry_run(
@@ -154,13 +156,18 @@ class Conversation:
         attach: Sequence[Attachment] = (),
         schema: type[BaseModel] | None = None,
         replace: Turn | None = None,
+        run: bool | dict[str, Any] = False,
+        yes: bool = False,
+        search: bool = False,
     ) -> DryRun:
         """The first request that `ask` would send. Nothing is sent, and nothing changes."""
         with self._owner.speaking():
-            question = _Question(prompt, model, effort, tool_choice, step, attach, schema, replace)
-            body = self._context_before(replace, self.history.view()).request(
-                self._turn_for(question)
+            question = Question(
+                prompt, model, effort, tool_choice, step, attach, schema, replace, run, yes, search
             )
+            view = self.history.view()
+            turn = self._turn_for(question)
+            body = self._context(turn, replace, view).request(turn)
             return DryRun.of(deepcopy(body), self._owner.state.route)
 
     def step(self, on_event: Watcher = announce_waits) -> Turn:
@@ -200,6 +207,26 @@ class Conversation:
         with self._owner.speaking():
             self.history.lock.run(lambda: self.history.divide(Divider()))
 
+    def compact(self, keep: int = KEPT_TURNS, on_event: Watcher = announce_waits) -> Compaction:
+        """Replace all turns but the last `keep` with a summary, which the model writes."""
+
+        def change() -> Compaction:
+            return self._compacted(self._compactor(keep, on_event).run(on_event))
+
+        with self._owner.speaking():
+            return self.history.lock.run(change)
+
+    async def compact_async(
+        self, keep: int = KEPT_TURNS, on_event: Watcher = announce_waits
+    ) -> Compaction:
+        """As `compact`."""
+
+        async def change() -> Compaction:
+            return self._compacted(await self._compactor(keep, on_event).run_async(on_event))
+
+        with self._owner.speaking():
+            return await self.history.lock.run_async(change)
+
     def fork(self) -> "Conversation":
         """A branch that starts with these turns and goes its own way."""
         branch = Conversation(model=self.model, system=self.system, kimi=self._owner)
@@ -229,7 +256,11 @@ class Conversation:
                 turn.loaded_live = state.route.live and not turn.restored
             divider = Divider(saved.turns, file=os.fspath(path))
             if saved.system is not None:
-                divider.system = LoadedSystem(saved.system, digest(self._chosen_system()))
+                divider.system = LoadedSystem(
+                    saved.system,
+                    digest(self._chosen_system()),
+                    outside=any(turn.untrusted for turn in saved.turns),
+                )
             self.history.lock.run(lambda: self.history.divide(divider))
             for note in gap_notes(saved.gaps, chosen_speaker()):
                 print(f"{divider.file}: {note}", file=sys.stderr)
@@ -256,6 +287,10 @@ class Conversation:
                 tr("No turn is waiting."), tr("Asking with step=True starts one that pauses.")
             )
 
+    def tools_for(self, turn: Turn) -> Registry:
+        """With those that this turn alone offers."""
+        return tools_of(turn, self.tools, self._owner.state)
+
     def _system_for(self, view: View[Turn]) -> str:
         chosen = self._chosen_system()
         return view.system.text if view.system and view.system.holds(chosen) else chosen
@@ -271,43 +306,44 @@ class Conversation:
         with self._owner.speaking():
             return await self.history.lock.run_async(lambda: prepare().run_async())
 
-    def _turn_for(self, question: _Question) -> Turn:
-        state, schema = self._owner.state, question.schema
-        settings = state.route.settings
-        effort = None if question.effort is None else str(question.effort).lower()
-        if effort not in (None, *EFFORTS):
-            raise KimiError(
-                tr("{effort!r} is not an effort. Use low, high or max.", effort=question.effort)
-            )
-        return Turn(
-            [user_message(question.prompt, question.attach)],
-            model=question.model or self.model or settings.model,
-            settings=settings,
-            effort=effort or settings.effort,
-            tool_choice=self.tools.checked_choice(question.tool_choice),
-            response_format=None if schema is None else state.schemas.format_for(schema),
-            stepping=question.step,
-            attached=part_labels(question.attach),
-            schema=schema,
-        )
-
-    def _context_before(self, turn: Turn | None, view: View[Turn]) -> Context:
-        """With None, that of a new last turn."""
+    def _turn_for(self, question: Question) -> Turn:
         self.history.run.asked = True
-        if turn is not None and turn not in view.turns:
+        return question.turn(self.model, self.tools, self._owner.state)
+
+    def _compactor(self, keep: int, on_event: Watcher) -> Compactor:
+        _check_watcher(on_event)
+        state, view = self._owner.state, self.history.view()
+        model = self.model or state.route.settings.model
+        compactor = Compactor(view, self._context(None, None, view), keep, model, state)
+        self.asked.append(compactor.turn)
+        return compactor
+
+    def _compacted(self, divider: Divider[Turn]) -> Compaction:
+        assert divider.compaction
+        self.history.divide(divider)
+        return divider.compaction
+
+    def _context(self, turn: Turn | None, place: Turn | None, view: View[Turn]) -> Context:
+        """That of `turn`, which stands where `place` does or, with None, at the end."""
+        self.history.run.asked = True
+        if place is not None and place not in view.turns:
             raise KimiError(
                 tr("The turn to replace is not in this conversation. Take it from .turns.")
             )
-        earlier = view.turns[: None if turn is None else view.turns.index(turn)]
+        earlier = view.turns[: None if place is None else view.turns.index(place)]
         view.refuse_unseen()
         self._owner.state.started.settle_copies(c for each in view.turns for c in each.pending)
-        cache_key = (turn and turn.cache_key) or self.history.cache_key(earlier)
-        return Context(self._system_for(view), earlier, self.tools, cache_key)
+        cache_key = (place and place.cache_key) or self.history.cache_key(earlier)
+        tools = self.tools_for(turn) if turn else self.tools
+        if turn:
+            note_what_is_sent(turn, earlier, view.system, tools)
+        return Context(self._system_for(view), earlier, tools, cache_key)
 
-    def _begin(self, question: _Question, on_event: Watcher) -> Drive:
+    def _begin(self, question: Question, on_event: Watcher) -> Drive:
         _check_watcher(on_event)
         view, run = self.history.view(), self.history.run
-        context, turn = self._context_before(question.replace, view), self._turn_for(question)
+        turn = self._turn_for(question)
+        context = self._context(turn, question.replace, view)
         turn.number, turn.earlier = len(context.earlier) + 1, len(context.messages(turn)) - 1
         turn.origin, turn.cache_key = run.cell.origin, context.cache_key
         turn.system_digest = digest(context.system)
@@ -340,11 +376,11 @@ class Conversation:
                 tr("The waiting calls were read from a notebook, so they never run."),
                 tr("Run their cell again, or refuse them with conversation.deny()."),
             )
-        context = self._context_before(turn, self.history.view())
+        context = self._context(turn, turn, self.history.view())
         for round in turn.rounds[-1:]:
             round.refuse_if_changing()
             for call in round.pending:
-                if fault := self.tools.edit_fault(call):
+                if fault := self.tools_for(turn).edit_fault(call):
                     raise KimiError(sentences(fault, tr("Nothing ran.")), tr("Mend it, and go on."))
             round.follow_choices()
         return self._take_up(turn, context, on_event, stepping)
@@ -356,7 +392,7 @@ class Conversation:
             raise KimiError(
                 tr("No call is waiting."), tr("conversation.resume() finishes the turn.")
             )
-        context = self._context_before(turn, self.history.view())
+        context = self._context(turn, turn, self.history.view())
         turn.rounds[-1].refuse_if_changing()
         turn.rounds[-1].deny(reason)
         return self._take_up(turn, context, on_event, turn.stepping)
@@ -382,7 +418,7 @@ class Conversation:
 
         self._owner.state.histories.add(self.history)  # The default may be a stand-in by now.
         engine = Engine(turn, context, self.history.log, admit, keep)
-        return Drive(turn, engine, self.tools, self._owner.state, on_event)
+        return Drive(turn, engine, self.tools_for(turn), self._owner.state, on_event)
 
 
 def _lighten(asked: list[Turn], released: set[Turn | Divider[Turn]]) -> None:

@@ -5,6 +5,8 @@ from typing import Any
 
 import pytest
 
+_IMAGE_ON_CARD = r'(?<=<img src=")data:image/\w+;base64,[^"]*(?=" alt="" style="max-width)'
+
 
 @pytest.fixture
 def kimi() -> Iterator[Any]:
@@ -17,3 +19,10 @@ def kimi() -> Iterator[Any]:
     with default_everywhere(fresh.state):
         yield fresh
     fresh.state.mcp_servers.close()
+
+
+def pytest_collectstart(collector: pytest.Collector) -> None:
+    """nbval ignores bitmaps, which differ by machine and version. Those on a card are in HTML."""
+    patterns = getattr(collector, "sanitize_patterns", None)
+    if patterns is not None:
+        patterns[_IMAGE_ON_CARD] = ""

@@ -18,8 +18,9 @@ class Turn(core.Turn):
 
     @property
     def code(self) -> str:
-        """The code blocks of the answer."""
-        return code_of(self.answer)
+        """The code that ran without an error, if any did. Else the code blocks of the answer."""
+        answer = self.answer
+        return self.working_code or code_of(answer)
 
     @cached_property
     def value(self) -> Any:
@@ -41,4 +42,4 @@ class Turn(core.Turn):
         return card_html(self)
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"schema": None}  # A local class would not pickle.
+        return vars(self) | {"schema": None, "namespace": None}  # They may not pickle.

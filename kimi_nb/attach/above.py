@@ -2,6 +2,7 @@
 
 from base64 import b64decode
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from ..catalogue import tr
 from ..core.errors import KimiError
@@ -15,10 +16,10 @@ PLOT_LIMIT = 20
 _PLOTS = ("image/png", "image/jpeg")
 
 
-def notebook_cells(cells: list[Json], earlier: Sequence[Turn]) -> list[Attachment]:
+def notebook_cells(page: list[Json], earlier: Sequence[Turn]) -> list[Attachment]:
     """Without any that is the same as when one of the `earlier` turns last attached it."""
-    cells = [cell for cell in cells if cell["source"].strip()]
-    plots = [output for cell in cells for output in cell["outputs"] if _plot_kind(output)]
+    cells = [cell for cell in page if cell["source"].strip()]
+    plots = [output for cell in cells for output in cell["outputs"] if _is_plot(output)]
     shown = {id(output) for output in plots[-PLOT_LIMIT:]}
     sent = {label: parts for turn in earlier for label, parts in turn.labelled}
     attachments = [attachment for cell in cells for attachment in _of_cell(cell, shown)]
@@ -33,20 +34,25 @@ def notebook_cells(cells: list[Json], earlier: Sequence[Turn]) -> list[Attachmen
                 limit=TEXT_LIMIT,
             )
         )
-    return new
+    is_trusted = all(cell["trusted"] for cell in page if cell["type"] == "code")
+    return [replace(each, is_outside=not is_trusted) for each in new]
 
 
-def _plot_kind(output: Json) -> str:
-    data = output.get("data", {})
+def _is_plot(output: Json) -> bool:
+    return bool(_plot_kind(output.get("data", {})))
+
+
+def _plot_kind(data: Json) -> str:
     limit = IMAGE_LIMIT_MB * 1_000_000 * 4 // 3
     return next((kind for kind in _PLOTS if 0 < len(data.get(kind, "")) <= limit), "")
 
 
-def _plot(label: str, output: Json) -> Attachment | None:
-    """It may be a photo, with its position. None if it is damaged."""
+def picture_in(data: Json, label: str) -> Attachment | None:
+    """That of an output. It may be a photo, with its position. None if it has no sound one."""
     try:
-        return images.from_bytes(label, b64decode(output["data"][_plot_kind(output)]), label)
-    except (KimiError, ValueError):
+        held = data[_plot_kind(data)]
+        return images.from_bytes(label, b64decode(held) if isinstance(held, str) else held, label)
+    except (KimiError, KeyError, ValueError):
         return None
 
 
@@ -56,7 +62,8 @@ def _of_cell(cell: Json, shown: set[int]) -> Iterator[Attachment]:
     texts: list[str] = []
     plots: list[Attachment] = []
     for output in cell["outputs"]:
-        if plot := id(output) in shown and _plot(f"plot {len(plots) + 1} of {label}", output):
+        name = f"plot {len(plots) + 1} of {label}"
+        if plot := id(output) in shown and picture_in(output["data"], name):
             plots.append(plot)
             texts.append("[A plot, attached as an image.]")
         else:

@@ -55,14 +55,14 @@ def from_value(label: str, value: Any) -> Attachment | None:
         data = inspect.getattr_static(value, "data", None)
         if isinstance(data, bytes) and data.startswith(tuple(_KINDS)):
             return from_bytes(label, data, label)
-    figures = list(dict.fromkeys(_figures(value)))
+    figures = list(dict.fromkeys(figures_in(value)))
     if len(figures) > 1:
         each = [_from_figure(f"figure {n} of {label}", one) for n, one in enumerate(figures, 1)]
         return Attachment.joined(label, each).noting(f"{len(figures)} figures")
     return _from_figure(label, figures[0]) if figures else None
 
 
-def _figures(value: Any, depth: int = 3) -> list[Any]:
+def figures_in(value: Any, depth: int = 3) -> list[Any]:
     """The figure of each artist in `value`, or none if it holds anything else."""
     is_grid = is_from(value, "seaborn.axisgrid", "Grid", "JointGrid")
     if is_grid or is_from(value, "matplotlib.artist", "Artist"):
@@ -78,7 +78,7 @@ def _figures(value: Any, depth: int = 3) -> list[Any]:
         return []
     figures = []
     for item in items:
-        if not (found := depth and _figures(item, depth - 1)):
+        if not (found := depth and figures_in(item, depth - 1)):
             return []
         figures += found
     return figures

@@ -35,6 +35,7 @@ def excerpt(text: str) -> str:
 class Attachment:
     label: str
     parts: list[Json] = field(repr=False)
+    is_outside: bool = False  # It comes from a notebook that anyone may have written.
 
     @classmethod
     def text(cls, label: str, text: str) -> "Attachment":
@@ -79,14 +80,17 @@ class Attachment:
         return replace(self, label=f"{self.label} ({said})") if said else self
 
 
-def user_message(prompt: str, attachments: Sequence[Attachment]) -> Json:
-    """Attachments are parts of their own, so the prompt stays exactly as it was written."""
-    if not isinstance(prompt, str) or not prompt.strip():
-        raise KimiError(tr("The prompt is empty, or not text. Give the question as a string."))
+def check_attachments(attachments: object) -> None:
     if not isinstance(attachments, Sequence) or not all(
         isinstance(attachment, Attachment) for attachment in attachments
     ):
         raise KimiError(tr('attach takes a list, such as [kimi_nb.attach.var("df", df)].'))
+
+
+def user_message(prompt: str, attachments: Sequence[Attachment]) -> Json:
+    """Attachments are parts of their own, so the prompt stays exactly as it was written."""
+    if not isinstance(prompt, str) or not prompt.strip():
+        raise KimiError(tr("The prompt is empty, or not text. Give the question as a string."))
     prompt = prompt.encode(errors="replace").decode()
     parts = [admitted(part) for attachment in attachments for part in attachment.parts]
     return {"role": "user", "content": [*parts, text_part(prompt)] if parts else prompt}

@@ -22,18 +22,33 @@ class LoadedSystem:
 
     text: str
     replaced: str  # The digest of the user's own.
+    outside: bool = False  # As for a turn.
 
     def holds(self, chosen: str) -> bool:
         return digest(chosen) == self.replaced
 
 
+@dataclass(frozen=True)
+class Compaction:
+    """What `compact` did. The counts are estimates."""
+
+    summary: str
+    tokens_before: int
+    tokens_after: int
+
+    @property
+    def tokens_saved(self) -> int:
+        return self.tokens_before - self.tokens_after
+
+
 @dataclass(eq=False)
 class Divider(Generic[T]):
-    """A reset or a load. Cells below it build on its turns, and on none above it."""
+    """A reset, a load or a compaction. Cells below it build on its turns, and on none above it."""
 
     turns: list[T] = field(default_factory=list)
     system: LoadedSystem | None = None
-    file: str = ""  # Empty for a reset.
+    file: str = ""  # Only a load has one.
+    compaction: Compaction | None = None
     left_out: int = 0  # Turns of the file whose cells stand below, with turns of their own.
     id: str = field(default_factory=lambda: uuid4().hex)
     undone: bool = False
@@ -100,7 +115,7 @@ class View(Generic[T]):
             names = [
                 tr("turn {number}", number=e.number)
                 if isinstance(e, Turn)
-                else tr("a reset or load")
+                else tr("a reset, load or compaction")
                 for e in misshown
             ]
             raise KimiError(

@@ -129,9 +129,12 @@ class Engine:
 
     def _refuse_to_run_unasked(self) -> None:
         if guarded := self._context.tools.guarded(self.turn.pending):
+            objections = self._context.tools.objections(self.turn.pending)
             raise Paused(
                 tr("Paused for your approval of {names}:", names=", ".join(guarded)),
-                tr("conversation.resume() or conversation.deny()."),
+                sentences(
+                    tr("conversation.resume() or conversation.deny()."), *map(tr, objections)
+                ),
             )
         if not self.turn.stepping and (stuck := stuck_on(self.turn)):
             raise Paused(

@@ -49,6 +49,8 @@ class _Change(Generic[T]):
             return tr("the re-run")
         if isinstance(added, Divider):
             what = tr("the load") if added.file else tr("the reset")
+            if added.compaction:
+                what = tr("the compaction")
         else:
             what = tr("turn {number}", number=added.number)
             is_rerun |= bool(added.replaces)
@@ -95,6 +97,18 @@ class History(Generic[T]):
         self.before_reading()
         cells, here = self.cells, self.run.cell
         return cells[cells.index(here) + 1 :] if here in cells else []
+
+    def compacted(self) -> set[T]:
+        """The turns that stand between a compaction and the divider before it."""
+        found: set[T] = set()
+        since: list[T] = []
+        for entry in (each for cell in self.cells for each in cell.entries if not each.undone):
+            if isinstance(entry, Divider):
+                found.update(since if entry.compaction else [])
+                since = list(entry.turns)
+            elif not isinstance(entry, Gap):
+                since.append(entry)
+        return found
 
     def cache_key(self, earlier: list[T]) -> str:
         """Taken from the turns, so that it outlasts a restart."""

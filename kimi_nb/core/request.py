@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Protocol
 
 from .errors import KimiError
-from .messages import Json, without_name
+from .messages import Json, text_of, text_part, without_name
 from .settings import extra_body_fault
 from .turn import Call, Turn
 
@@ -21,6 +22,7 @@ class Toolbox(Protocol):
     def declare(self, found: Iterable[str], declared: set[str]) -> list[Json]: ...
     def with_secrets_removed(self) -> list[str]: ...
     def guarded(self, calls: list[Call]) -> list[str]: ...
+    def objections(self, calls: list[Call]) -> list[str]: ...
 
 
 def compose(system: str, turns: Sequence[Turn], tools: Toolbox) -> list[Json]:
@@ -65,6 +67,8 @@ class Context:
         elif not turn.model.startswith("kimi"):  # Other servers refuse tools in a message.
             tools += [tool for message in messages for tool in message.get("tools", [])]
             messages = _without_declarations(messages)
+        if not turn.model.startswith("kimi"):
+            messages = _with_images_apart(messages)
         if fault := extra_body_fault(turn.settings.extra_body):  # It can be changed in place.
             raise KimiError(fault)
         fields = {
@@ -86,3 +90,20 @@ class Context:
 
 def _without_declarations(messages: list[Json]) -> list[Json]:
     return [message for message in messages if "tools" not in message]
+
+
+def _with_images_apart(messages: list[Json]) -> list[Json]:
+    """Other servers take images only from the user, so they follow their round's results."""
+    moved: list[Json] = []
+    for is_result, group in groupby(messages, key=lambda message: message["role"] == "tool"):
+        shown: list[Json] = []
+        for message in group:
+            parts = message["content"] if is_result and type(message.get("content")) is list else []
+            if images := [part for part in parts if "image_url" in part]:
+                shown += [text_part(f"The images of result {message['tool_call_id']}:"), *images]
+                texts = [part for part in parts if "image_url" not in part]
+                message = message | {"content": text_of({"content": texts})}
+            moved.append(message)
+        if shown:
+            moved.append({"role": "user", "content": shown})
+    return moved

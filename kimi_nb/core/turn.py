@@ -1,7 +1,7 @@
 """What a conversation is made of: turns, their rounds, and each round's calls."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -9,8 +9,10 @@ from typing import Any, Literal, Self
 from uuid import uuid4
 
 from ..catalogue import Speaker, tr
+from .builtin import RUN_PYTHON
+from .code import code_in
 from .errors import KimiError
-from .messages import Json, prompt_of, reasoning_of, text_of
+from .messages import Json, prompt_of, reasoning_of, text_of, text_part
 from .repair import meant_arguments, sendable
 from .sent import SentRequest
 from .settings import Settings
@@ -27,12 +29,14 @@ NOT_RUN = "Not run: the user moved on without running this call."
 
 @dataclass(frozen=True)
 class Usage:
-    """Tokens."""
+    """Tokens, and requests to the web."""
 
     input: int = 0
     cached: int = 0  # Part of `input`.
     output: int = 0
     reasoning: int = 0  # Part of `output`.
+    searches: int = 0
+    fetches: int = 0
 
     def __add__(self, other: "Usage") -> "Usage":
         return Usage(**{name: count + getattr(other, name) for name, count in vars(self).items()})
@@ -44,6 +48,15 @@ class Choice:
 
     action: Action
     text: str  # The result, the reason, or arguments that are not yet a JSON object.
+
+
+@dataclass(frozen=True)
+class Source:
+    """A web page that a call found or read."""
+
+    url: str
+    title: str = ""
+    date: str = ""
 
 
 @dataclass(eq=False)
@@ -62,10 +75,23 @@ class Call:
     found: list[str] = field(default_factory=list)  # Deferred tools that a search turned up.
     token: str = field(default_factory=lambda: uuid4().hex, repr=False)  # Shared by copies.
     choice: Choice | None = None  # None: run with `arguments_to_run`.
+    sources: list[Source] = field(default_factory=list)
+    worked: str = ""  # Of its code, the lines that ran to their end.
 
     @property
     def result(self) -> str:
+        """Its text. Any images follow that in `reply`."""
+        match self.reply:
+            case {"content": [{"text": str(text)}, *_]} if self.images:
+                return text
         return text_of(self.reply) if self.reply else ""
+
+    @property
+    def images(self) -> list[Json]:
+        match self.reply:
+            case {"content": [{"text": str()}, *parts]} if all("image_url" in p for p in parts):
+                return parts
+        return []
 
     @property
     def arguments_to_run(self) -> str:
@@ -89,10 +115,12 @@ class Call:
         self._require_pending()
         self.settle("denied", f"The user denied this call, so it did not run. {reason}".strip())
 
-    def settle(self, status: Status, content: str) -> None:
-        self.reply, self.status = self._tool_message(self.admit(content)), status
+    def settle(self, status: Status, text: str, images: Sequence[Json] = ()) -> None:
+        text = self.admit(text)
+        content = [text_part(text), *images] if images else text
+        self.reply, self.status = self._tool_message(content), status
 
-    def _tool_message(self, content: str) -> Json:
+    def _tool_message(self, content: str | list[Json]) -> Json:
         return {"role": "tool", "tool_call_id": self.id, "name": self.name, "content": content}
 
     def _require_pending(self) -> None:
@@ -187,6 +215,15 @@ class Turn:
     tool_choice: str = "auto"
     response_format: Json | None = None
     stepping: bool = False
+    offers_code: bool = False
+    offers_web: bool = False
+    # No file holds these three.
+    approves_code: bool = False
+    namespace: dict[str, Any] | None = None  # Where code runs. None for the user's own.
+    given_addresses: list[str] = field(default_factory=list)  # Texts that hold them.
+    outside: bool = False  # It holds, or was sent, text that neither user nor model wrote.
+    untrusted: bool = False  # It comes from a notebook that anyone may have written.
+    summarises: int = 0  # How many turns its opening stands for. It then has no rounds.
     # A label for each leading content part. It is empty for the further parts of an attachment.
     attached: list[str] = field(default_factory=list)
     rounds: list[Round] = field(default_factory=list)
@@ -242,7 +279,9 @@ class Turn:
 
     @property
     def finished(self) -> bool:
-        return bool(self.rounds) and not self.rounds[-1].calls and not self.is_cut
+        if not self.rounds:
+            return bool(self.summarises)
+        return not self.rounds[-1].calls and not self.is_cut
 
     @property
     def is_cut(self) -> bool:
@@ -260,7 +299,26 @@ class Turn:
             raise KimiError(
                 say("This turn has no answer yet."), say("Finish it with conversation.resume().")
             )
-        return text_of(self.rounds[-1].message)
+        return text_of(self.rounds[-1].message) if self.rounds else ""
+
+    @property
+    def sources(self) -> list[Source]:
+        """The web pages that it found or read, each once."""
+        found: dict[str, Source] = {}
+        for call in self.calls:
+            for source in call.sources:
+                found.setdefault(source.url, source)
+        return list(found.values())
+
+    @property
+    def working_code(self) -> str:
+        """Later code may build on the lines before an error, so those count too."""
+        return "\n\n".join(call.worked for call in self.calls if call.worked)
+
+    def code_in(self, call: Call) -> str | None:
+        """None for a call that is not to our `run_python`, or does not fit it."""
+        is_ours = self.offers_code and call.name == RUN_PYTHON
+        return code_in(call.arguments_to_run) if is_ours else None
 
     @property
     def reasoning(self) -> str:
@@ -279,6 +337,14 @@ class Turn:
         """Nobody has seen the waiting calls, so going on must first pause for them."""
         if self.pending:
             self.rounds[-1].is_new = True
+
+    def count_beside_last_request(self, usage: Usage, is_billed: bool) -> None:
+        self.usages[-1:] = [sum(self.usages[-1:], usage)]
+        if is_billed:
+            self.billed += usage
+
+    def distrust(self) -> None:
+        self.outside = self.untrusted = True
 
     def share_attachments(self, others: list[Self]) -> None:
         """The same photo, attached at each run, is then held once."""

@@ -59,7 +59,8 @@ class Buttons:
     def _open(self, turn: Turn, place: Place) -> None:
         page = self._page
         clicked = partial(self._clicked, place, self._shell.get_parent(), page.link.outline)
-        panel = page.panels[turn] = Panel(turn, self._conversation.tools, clicked, self._is_clicked)
+        tools = self._conversation.tools_for(turn)
+        panel = page.panels[turn] = Panel(turn, tools, clicked, self._is_clicked)
         if page.link.outline:
             page.link.tell("add", cell=place.id, output=panel.output())
         else:

@@ -1,7 +1,7 @@
 """The cards that this kernel has drawn or read, and keeping each true to its turn."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ..api.state import State
@@ -150,7 +150,11 @@ class Cards:
         misshown = untrusted_html is not None and untrusted_html not in _forms(entry, record.aside)
         for turn in turns_of(entry):
             turn.restored = True
+            if untrusted_html is not None:
+                turn.distrust()
             turn.schema = self._state.schemas.class_for(turn.response_format)
+        if untrusted_html is not None and isinstance(entry, Divider) and entry.system:
+            entry.system = replace(entry.system, outside=True)
         entry.misshown, self._cards[entry.id] = misshown, card
         if misshown or record.passing:
             card.state = None

@@ -12,6 +12,7 @@ from ..api.diagnosis import Finding
 from ..catalogue import chosen_speaker, tr
 from ..core.errors import KimiError
 from ..core.text import brief, padded, sentences, suggestion
+from ..core.transcript import KEPT_TURNS
 from ..render.labels import count_of
 from ..system.keys import redact
 from . import choices, flags, reports, syntax
@@ -246,7 +247,9 @@ def _history(_: TurnRunner, option: str) -> None:
         reports.show_history(kimi.current())
 
 
-@command("undo", "Take back the last turn, re-run, reset or load", "conversation.undo()")
+@command(
+    "undo", "Take back the last turn, re-run, reset, load or compaction", "conversation.undo()"
+)
 def _undo(runner: TurnRunner, _: str) -> None:
     done = kimi.current().undo()
     turns = count_of(kimi.current().turns, chosen_speaker())
@@ -265,6 +268,20 @@ def _undo(runner: TurnRunner, _: str) -> None:
 def _reset(runner: TurnRunner, _: str) -> None:
     kimi.current().reset()
     runner.show_divider()
+
+
+@command(
+    "compact [KEEP]",
+    "Replace all but the last 2 turns, or KEEP, with a summary",
+    wording={
+        "conversation.compact()": "%kimi compact",
+        "conversation.compact(keep=0)": "%kimi compact 0",
+    },
+)
+def _compact(runner: TurnRunner, keep: str) -> None:
+    if not re.fullmatch("[0-9]{0,9}", keep):
+        raise COMMANDS["compact"].misuse()
+    runner.compact(int(keep or KEPT_TURNS))
 
 
 @command("steps [TURN]", "Step through a turn")

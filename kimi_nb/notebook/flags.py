@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import reduce
+from traceback import format_exception_only
 from typing import Any
 
 from .. import attach
@@ -13,8 +14,9 @@ from ..catalogue import tr
 from ..core.errors import KimiError
 from ..core.request import CHOICES
 from ..core.settings import EFFORTS
-from ..core.text import sentences, suggestion
+from ..core.text import brief, sentences, suggestion
 from ..service.models import PRICES
+from ..system.secrets import admit
 from . import choices, syntax
 from .page import Page
 from .wording import WORDING
@@ -43,10 +45,42 @@ class Order:
         try:
             return reduce(getattr, attributes, self.namespace[name])
         except (KeyError, AttributeError):
-            hint = suggestion(dotted, self.namespace) or tr(" Run the cell that defines it first.")
+            raise self._no_variable(dotted) from None
+
+    def evaluate(self, expression: str) -> Any:
+        if all(part.isidentifier() for part in expression.split(".")):
+            return self.look_up(expression)
+        shown = syntax.shown(expression)
+        try:
+            compiled = compile(expression.strip(), "<expression>", "eval")
+        except (SyntaxError, ValueError) as error:
             raise KimiError(
-                tr("There is no variable {name}.{hint}", name=syntax.shown(dotted), hint=hint)
+                tr(
+                    "{expression} is not a Python expression: {cause}.",
+                    expression=shown,
+                    cause=error.args[0],
+                ),
+                tr("Put \"…\" round one with spaces, and '…' round the strings in it."),
             ) from None
+        try:
+            return eval(compiled, self.namespace)
+        except Exception as error:
+            if isinstance(error, NameError) and error.name in compiled.co_names:
+                raise self._no_variable(str(error.name)) from None
+            cause = brief(admit("".join(format_exception_only(error))), 300)
+            raise KimiError(
+                tr(
+                    "Nothing was sent, as {expression} raised {cause}",
+                    expression=shown,
+                    cause=cause,
+                )
+            ) from None
+
+    def _no_variable(self, name: str) -> KimiError:
+        hint = suggestion(name, self.namespace) or tr(" Run the cell that defines it first.")
+        return KimiError(
+            tr("There is no variable {name}.{hint}", name=syntax.shown(name), hint=hint)
+        )
 
 
 Apply = Callable[[Order, str], None]
@@ -120,14 +154,38 @@ def _dry_run(order: Order, _: str) -> None:
     order.dry_run = True
 
 
-@flag("--var NAME", "Attach a variable (repeatable)", choices.variables, repeatable=True)
-def _var(order: Order, name: str) -> None:
-    order.attachments.append(attach.var(name, order.look_up(name)))
+@flag(
+    "--run",
+    "Let the model run Python in this kernel, with your approval",
+    wording={"run=True": "--run"},
+)
+def _run(order: Order, _: str) -> None:
+    order.options["run"] = True
+
+
+@flag("--yes", "With --run, approve this turn's code in advance", wording={"yes=True": "--yes"})
+def _yes(order: Order, _: str) -> None:
+    order.options["yes"] = True
+
+
+@flag("--search", "Let the model search the web and read pages")
+def _search(order: Order, _: str) -> None:
+    order.options["search"] = True
+
+
+@flag(
+    "--var EXPRESSION",
+    "Attach a variable or any other value (repeatable)",
+    choices.variables,
+    repeatable=True,
+)
+def _var(order: Order, expression: str) -> None:
+    order.attachments.append(attach.var(expression, order.evaluate(expression)))
 
 
 @flag(
     "--file PATH",
-    "Attach text, an image or a notebook (repeatable)",
+    "Attach text, an image, a PDF, xlsx, docx or notebook (repeatable)",
     choices.paths,
     repeatable=True,
 )
@@ -168,7 +226,7 @@ def _schema(order: Order, name: str) -> None:
     order.options["schema"] = order.look_up(name)
 
 
-@flag("--code", "Put the answer's code in a new cell, without running it")
+@flag("--code", "Put the code that worked, or else the answer's, in a new cell")
 def _code(order: Order, _: str) -> None:
     order.code = True
 

@@ -7,6 +7,7 @@ from typing import Any
 from ..api.default import current
 from ..catalogue import tr
 from ..core.errors import Interrupted, KimiError, Paused, ReplyError
+from ..tools.python.execution import is_running_code
 from . import commands, flags
 from .page import page_of
 from .turns import TurnRunner
@@ -46,6 +47,8 @@ class Front:
 
     @contextmanager
     def _running(self) -> Iterator[TurnRunner]:
+        if is_running_code():
+            raise KimiError(tr("%%kimi and %kimi do not work in code that the model runs."))
         conversation = current()  # A test can stand in for it.
         page = page_of(self._shell, conversation)
         if self._runner is None or self._runner.page is not page:

@@ -11,7 +11,7 @@ from ..core.errors import KimiError
 from ..core.messages import Json
 from ..core.text import rejoined
 
-PROTOCOL = 2
+PROTOCOL = 3
 PATIENCE_SECONDS = 20
 
 

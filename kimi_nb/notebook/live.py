@@ -8,6 +8,7 @@ from ..core.events import Event, Replied, Running, Started, Streaming, Waiting
 from ..core.messages import text_of
 from ..core.turn import Call, Turn
 from ..render import card, html, labels
+from ..render.calls import call_html
 from ..render.following import FIELDS, Follower
 from . import output
 from .growing import GrowingText
@@ -72,13 +73,13 @@ class LiveView:
                 self._paint(str(event), now=event.first)
             case Running(calls):
                 self._running = calls
-                rows = "".join(card.call_html(call, say, running=True) for call in calls)
+                rows = "".join(call_html(call, self.turn, running=True) for call in calls)
                 self._paint("", rows, now=True)
 
     def _collect(self, draft: Draft, ended: bool) -> None:
         assert self.turn
         say = labels.language(self.turn)
-        self._backlog += [("html", card.call_html(call, say)) for call in self._running]
+        self._backlog += [("html", call_html(call, self.turn)) for call in self._running]
         self._running = []
         if not self._follower or draft is not self._follower.draft:
             if not any(any(draft.fragments(field)) for field in FIELDS):

@@ -169,8 +169,11 @@ class Page:
         """
         for place in self.places.in_order:
             for turn in place.turns if place.changed_at > outline.clock else ():
-                if turn.id in place.drawn and self._conversation.tools.guarded(turn.pending):
+                if turn.id in place.drawn and turn.pending and self._needs_approval(turn):
                     turn.withhold()
+
+    def _needs_approval(self, turn: Turn) -> bool:
+        return bool(self._conversation.tools_for(turn).guarded(turn.pending))
 
     def _bring_back(self, place: Cell[Turn], back: list[Entry | Gap]) -> None:
         """An undo has returned these to their cell, whose re-run had cleared their cards."""

@@ -2,9 +2,9 @@
 
 /**
  * @typedef {{name: string, waits: boolean, arguments: string, action: string, text: string,
- *   fault: string}} Row
- * @typedef {{title: string, rows: Row[], reason: string, refusal: string, focus: boolean,
- *   from: {view?: number, count?: number}, buttons: string[][], actions: string[][],
+ *   fault: string, colours: string | null, actions: string[][]}} Row
+ * @typedef {{title: string, why: string, rows: Row[], reason: string, refusal: string, focus: boolean,
+ *   from: {view?: number, count?: number}, buttons: string[][],
  *   reasonHint: string, sent: string}} Content
  * @typedef {{get(name: "content"): Content, send(message: object): void,
  *   on(event: string, listener: () => void): void}} Model
@@ -32,19 +32,23 @@ function fill(field, value) {
 /**
  * @param {HTMLElement} parent
  * @param {Row} first
- * @param {string[][]} actions
  * @param {() => void} changed
  */
-function addRow(parent, first, actions, changed) {
+function addRow(parent, first, changed) {
+  const { actions } = first;
   const root = add(parent, "div", { className: "kimi-row" });
   add(root, "code", { textContent: first.name });
   const select = add(root, "select", { ariaLabel: first.name });
   for (const [value, textContent] of actions) add(select, "option", { value, textContent });
   const asked = add(root, "pre");
-  const box = add(root, "textarea", { spellcheck: false });
+  // A text box has one colour, so code is drawn behind a clear one.
+  const editor = add(root, "div", { className: "kimi-editor" });
+  const behind = add(editor, "div", { className: "kimi-colours", ariaHidden: "true" });
+  const box = add(editor, "textarea", { spellcheck: false });
   const fault = add(root, "div", { className: "kimi-fault", role: "alert" });
   /** @type {Record<string, string>} What the box holds for each action. */
   const texts = {};
+  let latest = first;
 
   function arrange() {
     const [, label, hint] = actions[select.selectedIndex];
@@ -52,6 +56,9 @@ function addRow(parent, first, actions, changed) {
     box.placeholder = hint;
     box.ariaLabel = `${first.name}: ${label}`;
     asked.hidden = select.value === "run";
+    // The kernel has escaped the code. Until it has coloured an edit, the box shows its own text.
+    behind.hidden = !(asked.hidden && latest.colours && box.value === latest.arguments);
+    behind.innerHTML = latest.colours ?? "";
     // Nobody should approve text that has scrolled out of sight.
     box.style.height = "auto";
     box.rows = box.value.split("\n").length;
@@ -72,6 +79,7 @@ function addRow(parent, first, actions, changed) {
     read: () => ({ action: select.value, text: box.value }),
     /** @param {Row} row */
     show(row) {
+      latest = row;
       root.hidden = !row.waits;
       asked.textContent = texts.run = row.arguments;
       texts[row.action] = row.text;
@@ -89,11 +97,14 @@ function render({ model, el }) {
   const me = { view: Math.random(), count: 0 };
   const root = add(el, "div", { className: "kimi-approval", role: "group" });
   root.dataset.lmSuppressShortcuts = "true"; // Or Lab would take keys for its own commands.
+  // Lab also cancels a line break in any box within a cell.
+  root.addEventListener("beforeinput", (event) => event.stopPropagation(), true);
   root.onkeydown = ({ key, isComposing }) => {
     if (key === "Escape" && !isComposing) cell()?.focus({ preventScroll: true });
   };
   const title = add(root, "div", { className: "kimi-pause" });
-  const rows = first.rows.map((row) => addRow(root, row, first.actions, () => send()));
+  const why = add(root, "div", { className: "kimi-why" });
+  const rows = first.rows.map((row) => addRow(root, row, () => send()));
   const bar = add(root, "div", { className: "kimi-bar" });
   for (const [name, textContent] of first.buttons) {
     const button = add(bar, "button", { type: "button", textContent, className: `kimi-${name}` });
@@ -143,6 +154,7 @@ function render({ model, el }) {
     if ((isMine || isPressed) && (!isMine || content.from.count !== me.count)) return;
     lock(false);
     root.ariaLabel = title.textContent = content.title;
+    why.textContent = content.why;
     status.textContent = content.refusal;
     fill(reason, content.reason);
     for (const [index, row] of content.rows.entries()) rows[index].show(row);

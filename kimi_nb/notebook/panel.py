@@ -10,15 +10,18 @@ from typing import Any, Literal
 from traitlets import Dict
 
 from ..api.turn import Turn
+from ..core.code import code_in
 from ..core.messages import Json
 from ..core.repair import meant_arguments
 from ..core.repeats import stuck_on
-from ..core.text import is_object, rejoined
+from ..core.text import is_object, rejoined, sentences
 from ..core.turn import Call, Choice
 from ..render import html, labels
+from ..render.calls import coloured
 from ..system.secrets import printable
 from ..tools.registry import Registry
 from . import output
+from .wording import reword
 
 Button = Literal["step", "resume", "deny"]  # The method of the conversation that it calls.
 _ESCAPES = re.compile(r"\\\\|(?:\\u[0-9a-fA-F]{4})+")
@@ -44,6 +47,7 @@ class Panel:
     ) -> None:
         self.turn, self._round, self._calls = turn, turn.rounds[-1], turn.pending
         self._tools, self._go_on, self._focus = tools, go_on, focus
+        self._with_code = [call for call in self._calls if turn.code_in(call) is not None]
         self._faults: dict[Call, str] = {}
         self._refusal = ""
         self._last_heard: Json = {}  # Which view spoke last, and its count of messages.
@@ -106,7 +110,7 @@ class Panel:
         self._round.reason = screen["reason"]
         for call, row in zip(self._calls, screen["rows"], strict=True):
             if call.status == "pending":
-                _choose(call, Choice(row["action"], row["text"]))
+                self._choose(call, Choice(row["action"], row["text"]))
         button = screen.get("button")
         if button in ("step", "resume"):
             self._faults = {c: f for c in self._round.pending if (f := self._tools.edit_fault(c))}
@@ -123,21 +127,13 @@ class Panel:
             buttons = [["step", say("Run")], ["resume", say("Run to the end")]]
         return {
             "title": printable(self._title()),
+            "why": reword(sentences(*map(say, self._tools.objections(turn.pending)))),
             "rows": list(map(self._row, self._calls)),
             "reason": printable(self._round.reason),
             "refusal": self._refusal,
             "from": self._last_heard,
             "focus": self._focus,
             "buttons": [*buttons, ["deny", say("Deny")]],
-            "actions": [
-                ["run", say("Run with these arguments"), "{}"],
-                [
-                    "answer",
-                    say("Type the result myself"),
-                    say("The result"),
-                ],
-                ["deny", say("Deny this call"), say("Why")],
-            ],
             "reasonHint": say("Reason for denying (optional)"),
             "sent": say("Waiting for the kernel. If it has stopped, run the cell again."),
         }
@@ -156,15 +152,43 @@ class Panel:
         return say("Paused before these calls")
 
     def _row(self, call: Call) -> Json:
-        choice = call.choice or Choice("run", _readable(call.arguments_to_run))
+        say, is_code = labels.language(self.turn), call in self._with_code
+        shown = self._shown(call, call.arguments_to_run)
+        choice = call.choice or Choice("run", shown)
+        run = [say("Run this code"), ""] if is_code else [say("Run with these arguments"), "{}"]
         return {
             "name": printable(call.name),
             "waits": call.status == "pending",
-            "arguments": _readable(call.arguments_to_run),
+            "arguments": shown,
+            "colours": coloured(shown) if is_code else None,
+            "actions": [
+                ["run", *run],
+                ["answer", say("Type the result myself"), say("The result")],
+                ["deny", say("Deny this call"), say("Why")],
+            ],
             "action": choice.action,
             "text": printable(choice.text),
             "fault": printable(self._faults.get(call, "")),
         }
+
+    def _shown(self, call: Call, arguments: str) -> str:
+        code = code_in(arguments) if call in self._with_code else None
+        return _readable(arguments) if code is None else printable(code)
+
+    def _choose(self, call: Call, choice: Choice) -> None:
+        call.choice = None
+        if choice.action != "run":
+            call.choice = choice
+        elif choice.text == self._shown(call, call.arguments):
+            call.edited = None
+        elif choice.text == self._shown(call, call.arguments_to_run):
+            return
+        elif call in self._with_code:
+            call.edited = json.dumps({"code": rejoined(choice.text)}, ensure_ascii=False)
+        elif is_object(choice.text):
+            call.edited = rejoined(choice.text)
+        else:
+            call.choice, call.edited = choice, None
 
 
 def _readable(arguments: str) -> str:
@@ -175,17 +199,3 @@ def _readable(arguments: str) -> str:
         return text if text.isprintable() and min(text) > "\x7f" else found[0]
 
     return printable(_ESCAPES.sub(unescaped, meant_arguments(arguments)))
-
-
-def _choose(call: Call, choice: Choice) -> None:
-    call.choice = None
-    if choice.action != "run":
-        call.choice = choice
-    elif choice.text == _readable(call.arguments):
-        call.edited = None
-    elif choice.text == _readable(call.arguments_to_run):
-        return
-    elif is_object(choice.text):
-        call.edited = rejoined(choice.text)
-    else:
-        call.choice, call.edited = choice, None

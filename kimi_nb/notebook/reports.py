@@ -143,11 +143,14 @@ def show_usage(conversation: Conversation) -> None:
         return
     below = [turn for cell in conversation.history.cells_below() for turn in cell.turns]
     kept, shown = {*conversation.turns, *below}, turns[-_ROWS_SHOWN:]
+    compacted = conversation.history.compacted()
     rows = [list(map(tr, _COLUMNS))]
     for turn in shown:
         marks = labels.sources(turn, chosen_speaker())
+        if turn.summarises:
+            marks.append(tr("summary"))
         if turn not in kept:
-            marks.append(tr("not kept"))
+            marks.append(tr("compacted") if turn in compacted else tr("not kept"))
         rows.append(
             [f"{turn.number} {'(' + ', '.join(marks) + ')' if marks else ''}", *_figures([turn])]
         )
@@ -157,8 +160,10 @@ def show_usage(conversation: Conversation) -> None:
         date=tr(models.PRICES_DATED),
     )
     last = next((turn for turn in reversed(conversation.turns) if turn.usages), None)
-    if last and (share := models.context_share(last.model, last.usages[-1])):
+    if last and (share := labels.context_share(last)):
         note = sentences(tr("{share} of the context is in use.", share=labels.percent(share)), note)
+    if web := labels.web_counts(sum((turn.usage for turn in turns), Usage()), chosen_speaker()):
+        note = sentences(note, tr("It leaves out web fees ({web}).", web=", ".join(web)))
     note = sentences(left_out, note)
     widths = [max(map(width_of, column)) for column in zip(*rows, strict=True)]
     lines = ["  ".join(map(padded, row, widths)).rstrip() for row in rows]

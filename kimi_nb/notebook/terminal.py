@@ -50,7 +50,7 @@ class TerminalView:
     def _print_calls(self) -> None:
         for call in self._running:
             assert self.turn
-            show(call_text(call, labels.language(self.turn)))
+            show(call_text(call, self.turn))
         self._running = []
 
     def finish(self) -> None:

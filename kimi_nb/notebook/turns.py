@@ -22,6 +22,7 @@ from ..core.notes import gap_notes
 from ..core.text import language_of, sentences
 from ..render.card import card_html
 from ..render.plain import card_text
+from ..service.waiting import announce_waits
 from . import output
 from .buttons import Buttons
 from .cards import Moment
@@ -78,8 +79,18 @@ class TurnRunner:
             turn.withhold()
         self.go_on(action)
 
+    def compact(self, keep: int) -> None:
+        view, last = LiveView(), self.conversation.turns[-1:]
+        try:
+            self.conversation.compact(keep, view if output.in_kernel() else announce_waits)
+        finally:
+            view.finish()
+        if keep and (delivery := self._deliveries.get(last[0])):
+            self._deliveries[self.conversation.turns[-1]] = delivery
+        self.show_divider()
+
     def show_divider(self) -> None:
-        """The running cell has just reset or loaded. Calls that wait in a file fail the cell."""
+        """The running cell has just divided the page. Calls that wait in a file fail the cell."""
         divider = self.page.here.entries[-1]
         assert isinstance(divider, Divider)
         self.page.show(divider)

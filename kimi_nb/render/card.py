@@ -1,16 +1,16 @@
 """The saved card: ordinary HTML that needs no kernel, script or trust, and never varies."""
 
-from html import escape
-
 from ..catalogue import Speaker
 from ..core.cells import Aside
 from ..core.draft import Draft
 from ..core.messages import Json, text_of
 from ..core.text import brief
-from ..core.turn import Call, Round, Turn
+from ..core.transcript import summary_in
+from ..core.turn import Round, Turn
 from . import html, labels, markdown
+from .calls import call_html, part_html, sources_html, working_code_html
 from .steps import steps_fold
-from .unshown import IMAGES, unshown
+from .unshown import unshown
 
 THOUGHTS = f"white-space:pre-wrap;opacity:.78;{html.SCROLL}"
 _ATTACHMENTS_LISTED = 4  # More go into one fold.
@@ -23,43 +23,22 @@ def reasoning_html(text: str, say: Speaker, is_open: bool = False) -> str:
     return html.fold(html.quiet(say("Reasoning")), body, "kimi-reasoning", is_open)
 
 
-def call_html(call: Call, say: Speaker, running: bool = False) -> str:
-    words, colour = (say("running…"), html.BLUE) if running else labels.status(call, say)
-    body = html.quiet(say("Arguments")) + html.pre(call.arguments_to_run)
-    if call.edited is not None:
-        body += html.quiet(say("The model asked for"))
-        body += html.pre(call.arguments)
-    if call.reply and not running:
-        body += html.quiet(say("Result")) + html.pre(html.indented(call.result))
-    if call.traceback:
-        body += html.fold(html.quiet("Traceback"), html.pre(call.traceback))
-    summary = f"{html.code(labels.signature(call))} {html.pill(words, colour)}"
-    waits = call.status == "pending" and not running
-    return html.fold(summary, body, "kimi-call kimi-waiting" if waits else "kimi-call", waits)
-
-
 def answer_html(text: str) -> str:
     return html.div(markdown.render(text), name="kimi-answer") if text.strip() else ""
 
 
-def _round_html(round: Round, say: Speaker, is_json: bool, running: bool) -> str:
+def _round_html(round: Round, turn: Turn, running: bool) -> str:
+    say, is_json = labels.language(turn), bool(turn.response_format)
     text = text_of(round.message)
     content = html.pre(text) if is_json and not round.calls else answer_html(text)
     calls = "".join(
-        call_html(call, say, running and call.status == "interrupted") for call in round.calls
+        call_html(call, turn, running and call.status == "interrupted") for call in round.calls
     )
     return reasoning_html(round.reasoning, say) + content + calls
 
 
-def _part_html(part: Json) -> str:
-    match part:
-        case {"image_url": {"url": str(url)}} if url.startswith(IMAGES):
-            return f'<img src="{escape(url)}" alt="" style="max-width:100%;max-height:22em">'
-    return html.pre(part.get("text", ""))
-
-
 def _attachment_html(label: str, parts: list[Json], say: Speaker) -> str:
-    body = "".join(map(_part_html, parts))
+    body = "".join(map(part_html, parts))
     return html.fold(html.quiet(f"{say('Attached')}: {brief(label, 300)}"), body, "kimi-attached")
 
 
@@ -149,10 +128,12 @@ def card_html(
     With `running`, the calls that have started are at work now. A card with no record has a
     second class, so that the page does not take it for one that lost its record.
     """
-    say, is_json = labels.language(turn), bool(turn.response_format)
+    say = labels.language(turn)
     parts = [html.notice(reword(note)) for note in labels.notes(turn, say)]
     parts.append(_attachments_html(turn, say))
-    parts += [_round_html(r, say, is_json, running and r is turn.rounds[-1]) for r in turn.rounds]
+    if turn.summarises:
+        parts.append(answer_html(summary_in(turn.prompt)))
+    parts += [_round_html(r, turn, running and r is turn.rounds[-1]) for r in turn.rounds]
     if draft:
         parts.append(_unfinished_html(draft, say))
     if running:
@@ -163,5 +144,5 @@ def card_html(
         parts.append(_cut_html(say, reword))
     if turn.pending and not aside:
         parts.append(_pause_html(turn, say, reword))
-    parts.append(_footer_html(turn, say))
+    parts += [sources_html(turn, say), working_code_html(turn, say), _footer_html(turn, say)]
     return framed("".join(parts), aside, say, "kimi-card" if has_record else "kimi-card kimi-view")

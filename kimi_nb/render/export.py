@@ -92,7 +92,9 @@ def _as_markdown(turns: Sequence[Turn], system: str) -> str:
                 parts += ["**Kimi**", text if is_inert(text) else fenced(text)]
             for call in round.calls:
                 parts += [f"**Call** ({labels.status(call, ENGLISH)[0]})"]
-                parts += [fenced(f"{call.name}({call.arguments_to_run})")]
+                code = turn.code_in(call)
+                asked = f"{call.name}({call.arguments_to_run})"
+                parts += [fenced(asked) if code is None else fenced(code, "python")]
                 if call.reply:
                     parts += ["**Result**", fenced(call.result)]
         parts.append(

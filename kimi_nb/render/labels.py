@@ -13,6 +13,7 @@ from . import html
 # Turns advice that names Python into a front end's own words. `str` leaves it as it is.
 Reword = Callable[[str], str]
 
+_NEARLY_FULL = 0.75  # A reply may take an eighth of the context.
 _STATUSES = {
     "pending": (later("waiting"), html.AMBER),
     "done": (later("done"), html.GREEN),
@@ -51,7 +52,9 @@ def secret_removed(say: Speaker) -> str:
     return say("secret removed")
 
 
-def signature(call: Call) -> str:
+def signature(call: Call, turn: Turn) -> str:
+    if turn.code_in(call) is not None:  # The code follows, whole.
+        return call.name
     named = [
         f"{name}={json.dumps(value, ensure_ascii=False)}"
         for name, value in as_object(call.arguments_to_run).items()
@@ -69,9 +72,33 @@ def sources(turn: Turn, say: Speaker) -> list[str]:
 
 
 def notes(turn: Turn, say: Speaker) -> list[str]:
-    if not (turn.simulated and turn.rounds and turn.rounds[-1].message.get("placeholders")):
-        return turn.notes
-    return [*turn.notes, say("These values are placeholders: the simulator fills only the form.")]
+    said = list(turn.notes)
+    if turn.simulated and turn.rounds and turn.rounds[-1].message.get("placeholders"):
+        said.append(say("These values are placeholders: the simulator fills only the form."))
+    if (share := context_share(turn)) >= _NEARLY_FULL:
+        said.append(
+            say(
+                "The context is {share} full. conversation.compact() summarises the older turns.",
+                share=percent(share),
+            )
+        )
+    return said
+
+
+def context_share(turn: Turn) -> float:
+    """After its last request. 0 if that is unknown, or was no request of the conversation."""
+    if turn.summarises or not turn.usages:
+        return 0
+    return models.context_share(turn.model, turn.usages[-1]) or 0
+
+
+def web_counts(usage: Usage, say: Speaker) -> list[str]:
+    counts = []
+    if usage.searches:
+        counts.append(say("web searches: {count:,}", count=usage.searches))
+    if usage.fetches:
+        counts.append(say("pages fetched: {count:,}", count=usage.fetches))
+    return counts
 
 
 def count_of(turns: Sequence[Turn], say: Speaker) -> str:
@@ -108,7 +135,9 @@ def footer(turn: Turn, say: Speaker) -> str:
         say("turn {number}", number=turn.number),
         say("{earlier:,} earlier turn{earlier:s} sent", earlier=earlier),
     ]
-    if not turn.rounds:
+    if turn.summarises:
+        parts[1:] = [say("summary of {count:,} turn{count:s}", count=turn.summarises)]
+    elif not turn.rounds:
         parts[1] = say("not kept")
     if turn.is_cut:
         parts[1] += say(", cut short")
@@ -129,8 +158,11 @@ def footer(turn: Turn, say: Speaker) -> str:
                 reasoning=usage.reasoning,
             )
         )
-        if share := models.context_share(turn.model, turn.usages[-1]):
+        parts += web_counts(usage, say)
+        if share := context_share(turn):
             parts.append(say("{share} of context", share=percent(share)))
         if cost := models.cost(turn.model, turn.billed, turn.settings):
-            parts.append(f"≈ {dollars(cost)}")
+            price = f"≈ {dollars(cost)}"
+            has_fees = turn.billed.searches or turn.billed.fetches
+            parts.append(say("{price} + web fees", price=price) if has_fees else price)
     return " · ".join(parts)

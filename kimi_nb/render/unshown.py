@@ -21,6 +21,8 @@ def unshown(turn: Turn) -> list[Json]:
 
 def _reply_of(call: Call) -> Json:
     reply = call.reply or {}
+    if call.images and all(map(_is_plain_part, reply["content"])):
+        reply = reply | {"content": call.result}
     return without_name(reply) if reply.get("name") == call.name else reply
 
 

@@ -12,7 +12,8 @@ from . import models
 @dataclass(frozen=True)
 class Spent:
     usage: Usage
-    cost: float | None  # USD. None if a model has no known price, or a reply gave no usage.
+    # USD, of the tokens alone. None if a model has no known price, or a reply gave no usage.
+    cost: float | None
 
 
 class Spending:
@@ -26,10 +27,13 @@ class Spending:
         if draft.is_free:
             return
         if draft.usage:
-            with self._lock:
-                self._by_model[model] = self._by_model.get(model, Usage()) + draft.usage
+            self.add_usage(model, draft.usage)
         elif draft.finish_reason:
             self._complete = False
+
+    def add_usage(self, model: str, usage: Usage) -> None:
+        with self._lock:
+            self._by_model[model] = self._by_model.get(model, Usage()) + usage
 
     def total(self) -> Spent:
         billed = self._by_model.copy()

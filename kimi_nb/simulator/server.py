@@ -47,7 +47,9 @@ class Simulator:
                 return httpx2.Response(200, json=web.respond(endpoint, request.content))
             if not is_chat(request):
                 raise protocol.Refused(
-                    tr("The simulator has only chat completions"), 404, "not_found"
+                    tr("The simulator has only chat completions, search and fetch"),
+                    404,
+                    "not_found",
                 )
             return self._complete(_parsed(request.content), shown)
         except protocol.Refused as refusal:

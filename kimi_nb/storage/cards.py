@@ -11,7 +11,18 @@ from pydantic import BaseModel, Field
 from pydantic_core import to_json
 
 from ..catalogue import tr
-from ..core.cells import Aside, Cell, Divider, Fault, Gap, LoadedSystem, T, View, view_of
+from ..core.cells import (
+    Aside,
+    Cell,
+    Compaction,
+    Divider,
+    Fault,
+    Gap,
+    LoadedSystem,
+    T,
+    View,
+    view_of,
+)
 from ..core.messages import Json
 from ..core.settings import Settings
 from ..core.turn import Turn
@@ -19,7 +30,7 @@ from ..system.keys import redact
 from .record import StoredTurn, revived, stored
 
 FORMAT = "kimi-nb-card"
-VERSION = 2
+VERSION = 3
 LOADED_LIMIT = 2_000_000  # Characters of loaded turns that a load's card carries.
 _CARD_START = '<div class="kimi-card"'
 
@@ -42,6 +53,7 @@ class _Divider(BaseModel, defer_build=True):
     system: LoadedSystem | None
     turns: list[_Placed] | None  # None if they are past the limit.
     order: list[str] = []
+    compaction: Compaction | None = None
 
 
 class _Record(BaseModel, defer_build=True):
@@ -72,6 +84,9 @@ def id_of(key: str) -> str:
 
 
 def is_carried(divider: Divider[T]) -> bool:
+    """A file can be loaded again. What a compaction kept exists nowhere else."""
+    if divider.compaction:
+        return True
     size = 0
     for turn in divider.turns:
         size += len(to_json(stored(turn)))
@@ -131,7 +146,9 @@ def read(text: object, kind: type[T], settings: Settings) -> Record[T] | Fault:
             return "too large"
         else:
             turns = [_turn(each, kind, settings) for each in held.turns]
-            entry = Divider(turns, held.system, held.file, held.left_out, held.id, order=held.order)
+            if held.compaction and not (turns and turns[0].summarises):
+                return "damaged"
+            entry = Divider(**{**dict(held), "turns": turns})
         entry.undone = record.aside in ("undone", "replaced")
         result = Record(entry, record.revision, record.aside, record.passing)
         to_json(document)  # Half a surrogate pair could be neither sent nor saved.
@@ -169,6 +186,7 @@ def notebook_view(document: Json, kind: type[T], settings: Settings) -> View[T]:
     view = view_of(cells, len(cells))
     for turn in view.turns:
         turn.restored = True
+        turn.distrust()  # Only Jupyter knows whether a file is trusted.
     return view
 
 

@@ -26,9 +26,9 @@ from .record import StoredTurn, revived, stored
 from .soundness import check_messages, check_pairing
 
 FORMAT = "kimi-nb-conversation"
-VERSION = 3
+VERSION = 4
 LIMIT_MB = 1000
-_READABLE = (1, 2, 3)
+_READABLE = (1, 2, 3, 4)
 _HEAD = re.compile(rf'\W*\{{\s*"format":\s*"{FORMAT}",\s*"version":\s*(\d+),'.encode())
 
 
@@ -154,6 +154,7 @@ def _from_messages(messages: list[Json], kind: type[T], settings: Settings) -> S
         if message["role"] == "tool":
             call = next(c for c in calls if c.id == message["tool_call_id"] and not c.reply)
             call.reply, call.status = message, "done"
+            saved.turns[-1].outside = True  # A list does not say where a result came from.
         elif message.get("tools") and calls:
             calls[-1].found += [tool["function"]["name"] for tool in message["tools"]]
         elif index == 0 and message["role"] == "system" and set(message) == {"role", "content"}:

@@ -7,7 +7,7 @@ from uuid import uuid4
 from ..core.cells import T
 from ..core.messages import Json
 from ..core.settings import Settings
-from ..core.turn import Call, Choice, Round, Status, Turn, Usage
+from ..core.turn import Call, Choice, Round, Source, Status, Turn, Usage
 from ..system.secrets import admit
 from .soundness import check_turn
 
@@ -25,6 +25,8 @@ class StoredCall:
     found: list[str] = field(default_factory=list)
     token: str = field(default_factory=lambda: uuid4().hex)
     choice: Choice | None = None
+    sources: list[Source] = field(default_factory=list)
+    worked: str = ""
 
 
 @dataclass
@@ -55,6 +57,11 @@ class StoredTurn:
     origin: str = ""
     system_digest: str = ""
     restored: bool = False
+    offers_code: bool = False
+    offers_web: bool = False
+    outside: bool | None = None  # None in the versions that did not record it.
+    untrusted: bool = False
+    summarises: int = 0
 
 
 def stored(turn: Turn) -> StoredTurn:
@@ -78,6 +85,8 @@ def revived(record: StoredTurn, kind: type[T], settings: Settings) -> T:
     ]
     values: dict[str, Any] = vars(record) | {"rounds": rounds}
     turn = kind(**values, settings=settings)
+    if record.outside is None:  # Any of its tools may have been an MCP server's.
+        turn.outside = bool(turn.calls)
     check_turn(turn)
     return turn
 

@@ -66,6 +66,8 @@ def _is_sound(turn: Turn) -> bool:
         return False
     if any(message["role"] in ("assistant", "tool") for message in turn.opening):
         return False
+    if turn.summarises and (turn.rounds or turn.summarises < 0):
+        return False
     rounds_match = all(_matches(round, round is turn.rounds[-1]) for round in turn.rounds)
     return rounds_match and bool(turn.opening or turn.rounds)
 

@@ -17,7 +17,7 @@ from ..core.text import brief, plural
 from ..system.loops import LoopThread
 from ..system.secrets import admit, note_setting
 from ..system.threads import wait_for_result
-from .mcp_tools import local_names, result_of
+from .mcp_tools import local_names, value_of
 from .registry import Registry
 from .tool import Tool, make_tool
 
@@ -110,6 +110,7 @@ class McpServer:
                     confirm=confirm,
                     deferred=deferred,
                 )
+                tools[name].is_outside = True
                 tools[name].reads_only = bool(
                     remote.annotations and remote.annotations.read_only_hint
                 )
@@ -129,7 +130,7 @@ class McpServer:
             try:
                 async with asyncio.timeout(self._timeout):  # The SDK tells the server to stop.
                     future = asyncio.run_coroutine_threadsafe(asking, self._thread.loop)
-                    return result_of(await asyncio.wrap_future(future))
+                    return value_of(await asyncio.wrap_future(future))
             except TimeoutError:
                 raise TimeoutError(
                     f"The MCP server gave no result within connect_mcp's timeout of "

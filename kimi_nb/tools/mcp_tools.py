@@ -2,12 +2,16 @@
 
 import json
 import re
+from base64 import b64decode
 from collections.abc import Sequence
 from typing import Any
 
+from ..attach import images
+from ..core.errors import KimiError
 from ..core.repair import is_json
 from ..core.request import CHOICES
 from . import search
+from .results import Pictures, Result
 
 _NAME_CHARS = 128
 
@@ -28,9 +32,10 @@ def local_names(remote: Sequence[str]) -> dict[str, str]:
     return names
 
 
-def result_of(result: Any) -> Any:
+def value_of(result: Any) -> Any:
     """Raises RuntimeError for one that the server marks as an error."""
-    texts = list(map(_text, result.content))
+    pictures = Pictures()
+    texts = [_text(part, pictures) for part in result.content]
     structured = result.structured_content
     if structured is not None and not texts and not result.is_error:
         return structured
@@ -38,7 +43,7 @@ def result_of(result: Any) -> Any:
         texts.append(json.dumps(structured, ensure_ascii=False, separators=(",", ":")))
     if result.is_error:
         raise RuntimeError("\n".join(texts))
-    return "\n".join(texts) if texts else None
+    return Result("\n".join(texts), images=pictures.parts) if texts else None
 
 
 def _repeats(structured: Any, texts: list[str]) -> bool:
@@ -49,15 +54,26 @@ def _repeats(structured: Any, texts: list[str]) -> bool:
     return any(form in meant for form in [texts, parsed, *texts, *parsed])
 
 
-def _text(part: Any) -> str:
+def _text(part: Any, pictures: Pictures) -> str:
     if part.type == "text":
         return str(part.text)
     if part.type == "resource_link":
         facts = (part.title or part.name, part.mime_type, part.description)
         return f"[A link to {part.uri}: {'; '.join(filter(None, facts))}]"
+    if part.type == "image":
+        return _picture(part.data, pictures)
     if part.type != "resource":
         return f"[{part.mime_type or part.type}, left out]"
     resource = part.resource
     if hasattr(resource, "text"):
         return f"[The text of {resource.uri}]\n{resource.text}"
+    if (resource.mime_type or "").startswith("image/"):
+        return f"{resource.uri}: {_picture(resource.blob, pictures)}"
     return f"[{resource.uri} ({resource.mime_type or 'binary'}), left out]"
+
+
+def _picture(encoded: str, pictures: Pictures) -> str:
+    try:
+        return pictures.add(images.from_bytes("image", b64decode(encoded), "It"))
+    except (KimiError, ValueError) as error:
+        return f"[An image, left out. {error}]"

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from ..catalogue import tr
+from ..core.builtin import RUN_PYTHON, WEB_FETCH, WEB_SEARCH
 from ..core.errors import KimiError
 from ..core.messages import Json
 from ..core.request import CHOICES
@@ -32,6 +33,10 @@ class Registry(dict[str, Tool]):
                     tr('Rename one, or register it first with kimi_nb.tool(function, name="…").'),
                 )
         return chosen
+
+    def beside(self, ours: list[Tool]) -> "Registry":
+        """With the tools that one turn offers."""
+        return Registry(self | {tool.name: tool for tool in ours}) if ours else self
 
     def remove(self, name: str) -> None:
         if self.pop(name, None) is None:
@@ -63,6 +68,8 @@ class Registry(dict[str, Tool]):
     def runnable(self, name: str) -> Tool:
         if name == search.NAME and any(tool.deferred for tool in self.values()):
             return self._searcher
+        if name not in self and name in (RUN_PYTHON, WEB_SEARCH, WEB_FETCH):
+            raise ValueError("the user has not offered it in this turn")
         if name not in self:
             names = ", ".join(offer["function"]["name"] for offer in self.offered())
             raise ValueError(f"there is no such tool. The tools are: {brief(names, 500) or 'none'}")
@@ -70,8 +77,14 @@ class Registry(dict[str, Tool]):
 
     def guarded(self, calls: list[Call]) -> list[str]:
         """The names among `calls` that need approval."""
-        names = dict.fromkeys(call.name for call in calls)
-        return [name for name in names if name in self and self[name].needs_approval]
+        known = [(self[call.name], call) for call in calls if call.name in self]
+        asked = (call.name for tool, call in known if tool.needs_approval or tool.objection(call))
+        return list(dict.fromkeys(asked))
+
+    def objections(self, calls: list[Call]) -> list[str]:
+        """What the user should know before approving. Each has yet to be translated."""
+        said = (self[call.name].objection(call) for call in calls if call.name in self)
+        return list(dict.fromkeys(filter(None, said)))
 
     def with_secrets_removed(self) -> list[str]:
         return [name for name, tool in self.items() if tool.lost_a_secret]

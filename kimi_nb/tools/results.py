@@ -1,51 +1,97 @@
-"""A tool's return value as the text that the model reads, taken only as far as the limit."""
+"""A tool's return value as what the model reads and sees, taken only as far as the limit."""
 
 import copy
 import dataclasses
 import inspect
 from collections import deque
 from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Set, ValuesView
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from operator import is_
 from typing import Any
 
 from pydantic import BaseModel
 from pydantic_core import PydanticSerializationError, to_json
 
+from ..attach import images
+from ..attach.parts import Attachment
+from ..core.messages import Json
 from ..core.tables import describe_array, describe_frame, is_frame, is_from
 from ..core.text import shorten
+from ..core.turn import Source, Status
 from .search import Found
 
+MAX_IMAGES = 8
 _MAX_ROWS = 200
 _MAX_CELLS = 2000
 _MAX_DEPTH = 100
+_TOO_MANY_IMAGES = f"[An image, left out: a result holds at most {MAX_IMAGES}.]"
+_NO_PICTURES = (str, int, float, dict, list, tuple, type(None))
 _LISTS = (list, tuple, Set, deque, ValuesView, Iterator)
 
 Hidden = dict[Any, Any]  # What to leave out, in the form of pydantic's `exclude`.
 
 
 @dataclass(frozen=True)
-class Text:
+class Result:
+    """What becomes of a call. Our own tools return one."""
+
     text: str
+    status: Status = "done"
     is_cut: bool = False
+    images: list[Json] = field(default_factory=list)
+    traceback: str = ""
+    found: list[str] = field(default_factory=list)
+    sources: list[Source] = field(default_factory=list)
+    worked: str = ""
 
-    @classmethod
-    def of(cls, whole: str, limit: int) -> "Text":
-        return cls(shorten(whole, limit), len(whole) > limit)
+    def within(self, limit: int) -> "Result":
+        if self.is_cut or len(self.text) <= limit:
+            return self
+        return replace(self, text=shorten(self.text, limit), is_cut=True)
 
 
-def result_text(value: Any, limit: int) -> Text:
-    if isinstance(value, Text):
+class Pictures:
+    """The images of one result. They follow its text, which names each in its place."""
+
+    def __init__(self) -> None:
+        self.parts: list[Json] = []
+
+    def add_value(self, value: Any) -> str:
+        """Returns nothing if it is no picture."""
+        if len(self.parts) >= MAX_IMAGES and images.figures_in(value):  # Drawing it is slow.
+            return _TOO_MANY_IMAGES
+        picture = images.from_value("image", value)
+        return self.add(picture) if picture else ""
+
+    def add(self, picture: Attachment) -> str:
+        """Returns the words that stand for it."""
+        return " ".join(self._named(part) for part in picture.parts if "image_url" in part)
+
+    def _named(self, part: Json) -> str:
+        if part not in self.parts:
+            if len(self.parts) >= MAX_IMAGES:
+                return _TOO_MANY_IMAGES
+            self.parts.append(part)
+        return f"[Image {self.parts.index(part) + 1}]"
+
+
+def result_of(value: Any, limit: int) -> Result:
+    if isinstance(value, Result):
         return value
-    if isinstance(value, str | Found):
-        return Text.of(str(value), limit)
+    if isinstance(value, Found):
+        return Result(str(value), found=[tool.name for tool in value])
+    if isinstance(value, str):
+        return Result(value)
     if is_frame(value):
-        return Text.of(describe_frame(value, _MAX_ROWS), limit)
+        return Result(describe_frame(value, _MAX_ROWS))
     reader = _Reader(limit)
-    return reader.written(*reader.read(value, ()))
+    start, hidden = reader.read(value, ())
+    if isinstance(start, str) and reader.pictures.parts:
+        return Result(start, images=reader.pictures.parts)
+    return reader.written(start, hidden)
 
 
-async def collected(stream: AsyncIterator[Any], limit: int) -> Text:
+async def collected(stream: AsyncIterator[Any], limit: int) -> Result:
     """What it yields, as a list."""
     reader = _Reader(limit)
     items: dict[Any, Any] = {}
@@ -67,20 +113,21 @@ class _Reader:
         self._limit = limit
         self._size = 0  # Never more than the characters that were read.
         self._has_stopped = False
+        self.pictures = Pictures()
 
-    def written(self, start: Any, hidden: Hidden) -> Text:
+    def written(self, start: Any, hidden: Hidden) -> Result:
         try:
             text = to_json(start, exclude=hidden, fallback=_plain, inf_nan_mode="strings").decode()
         except PydanticSerializationError:  # Bytes that are not text, for one.
             text = repr(start)
-        if not self._has_stopped:
-            return Text.of(text, self._limit)
-        text = text[: self._limit]
-        return Text(
-            f"{text}\n[Shortened: the first {len(text):,} characters. There are more.]", True
-        )
+        if self._has_stopped:
+            text = text[: self._limit]
+            text += f"\n[Shortened: the first {len(text):,} characters. There are more.]"
+        return Result(text, is_cut=self._has_stopped, images=self.pictures.parts)
 
     def read(self, value: Any, within: tuple[int, ...]) -> tuple[Any, Hidden]:
+        if not isinstance(value, _NO_PICTURES):
+            value = self.pictures.add_value(value) or value
         if isinstance(value, str | bytes | bytearray):
             return self._text(value), {}
         self._size += 1

@@ -15,12 +15,11 @@ from typing import Any
 
 from ..core.text import brief, shorten
 from ..core.tracebacks import portable_traceback
-from ..core.turn import Call, Status, Turn
+from ..core.turn import Call, Turn
 from ..system.loops import await_here, free_loop
 from ..system.threads import has_threads, in_thread
 from .registry import Registry
-from .results import Text, collected, result_text
-from .search import Found
+from .results import Result, collected, result_of
 from .tool import Tool, is_async
 
 MAX_AT_ONCE = 32
@@ -28,6 +27,13 @@ INTERRUPTED = "Interrupted: this call started but did not finish. It may have ta
 RAN_ELSEWHERE = "This call was started in another copy of the conversation, and was not repeated."
 
 _log = logging.getLogger(__name__)
+
+
+class CutShort(KeyboardInterrupt):
+    """An interrupt, from a tool that can say how far it came."""
+
+    def __init__(self, result: Result) -> None:
+        self.result = result
 
 
 class StartedCalls:
@@ -56,14 +62,6 @@ class _Job:
     @property
     def is_async(self) -> bool:
         return is_async(self.work)
-
-
-@dataclass(frozen=True)
-class _Result:
-    status: Status
-    text: str | Text  # Plain text has yet to be cut to the limit.
-    traceback: str = ""
-    found: tuple[str, ...] = ()
 
 
 class CallRunner:
@@ -120,9 +118,7 @@ class CallRunner:
             tool = self._tools.runnable(call.name)
             return _Job(call, tool, tool.bind_as_meant(call.arguments_to_run))
         except Exception as error:  # A user's validator can raise anything.
-            self._settle(
-                call, _Result("invalid", f"Error: {brief(call.name)} did not run: {error}")
-            )
+            self._settle(call, Result(f"Error: {brief(call.name)} did not run: {error}", "invalid"))
             return None
 
     def _overlaps(self, job: _Job, only_reads: bool) -> bool:
@@ -183,7 +179,10 @@ class CallRunner:
                 value = await_here(value) if inspect.isawaitable(value) else value
                 if isinstance(value, AsyncIterator):
                     value = await_here(collected(value, self._limit))
-                result = self._returned(value)
+                result = result_of(value, self._limit)
+            except CutShort as interrupt:
+                self._finish(job, interrupt.result)
+                raise
             except KeyboardInterrupt:
                 raise
             except BaseException as error:
@@ -201,7 +200,7 @@ class CallRunner:
             value = await started if inspect.isawaitable(started := work()) else started
             if isinstance(value, AsyncIterator):
                 value = await collected(value, self._limit)
-            result = self._returned(value)
+            result = result_of(value, self._limit)
         except BaseException as error:  # SystemExit would otherwise stop the loop.
             if task.cancelling():
                 raise
@@ -213,27 +212,24 @@ class CallRunner:
         with self._lock:
             if self._stopped or job.call.status != "pending":
                 return False
-            self._settle(job.call, _Result("interrupted", INTERRUPTED))
+            self._settle(job.call, Result(INTERRUPTED, "interrupted"))
             if not self._started.claim(job.call):
                 job.call.settle("interrupted", RAN_ELSEWHERE)
                 return False
         return True
 
-    def _finish(self, job: _Job, result: _Result) -> None:
+    def _finish(self, job: _Job, result: Result) -> None:
         _log.debug("Tool %s: %s", job.tool.name, result.status)
         with self._lock:
             if not self._stopped:
                 self._settle(job.call, result)
 
-    def _returned(self, value: Any) -> _Result:
-        found = tuple(tool.name for tool in value) if isinstance(value, Found) else ()
-        return _Result("done", result_text(value, self._limit), found=found)
-
-    def _settle(self, call: Call, result: _Result) -> None:
-        text = result.text if isinstance(result.text, Text) else Text.of(result.text, self._limit)
-        call.cut, call.found = text.is_cut, list(result.found)
+    def _settle(self, call: Call, result: Result) -> None:
+        result = result.within(self._limit)
+        call.cut, call.found = result.is_cut, result.found
+        call.sources, call.worked = result.sources, result.worked
         call.traceback = call.admit(shorten(result.traceback, self._limit))
-        call.settle(result.status, with_edit(call, text.text))
+        call.settle(result.status, with_edit(call, result.text), result.images)
 
 
 def with_edit(call: Call, result: str) -> str:
@@ -243,6 +239,6 @@ def with_edit(call: Call, result: str) -> str:
     return f"The user changed the arguments to {call.edited}. With those:\n{result}"
 
 
-def _raised(error: BaseException) -> _Result:
+def _raised(error: BaseException) -> Result:
     said = "".join(traceback.format_exception_only(error)).strip()
-    return _Result("failed", f"Error: the tool raised {said}", portable_traceback(error))
+    return Result(f"Error: the tool raised {said}", "failed", traceback=portable_traceback(error))

@@ -14,6 +14,7 @@ from ..core.messages import Json
 from ..core.repair import is_json, meant_arguments, unquoted, without_conflicts
 from ..core.request import CHOICES
 from ..core.text import SECRET_REMOVED, brief, lost_a_secret
+from ..core.turn import Call
 from ..system.secrets import admit_json, note_attributes
 from . import approval, search, signature
 
@@ -31,6 +32,9 @@ class Tool:
     confirm: bool | None = None  # None: as the function needs.
     deferred: bool = False
     reads_only: bool = False  # It overlaps others, unless its round has a call that runs in order.
+    is_outside: bool = False  # Someone else writes its description and its results.
+    # For a tool that decides call by call: why this one needs approval, or "" if it does not.
+    objection: Callable[[Call], str] = lambda call: ""
 
     @property
     def needs_approval(self) -> bool:

@@ -55,6 +55,7 @@ export const QUESTIONS = {
     return page.cells.slice(0, Math.max(0, page.indexOf(order.cell))).map((cell) => ({
       id: cell.id,
       type: cell.type,
+      trusted: cell.trusted,
       source: cell.sharedModel.getSource(),
       outputs: outputsOf(cell)
         .filter((output) => !isOurs(output))

@@ -1,4 +1,4 @@
-// Copy buttons. A cell gets them when the pointer or the focus comes to it, so a page pays nothing.
+// A card's buttons. A cell gets them when the pointer or the focus comes to it, so a page pays nothing.
 
 import { isCode, markOf } from "./outputs.js";
 import { addStyle } from "./style.js";
@@ -18,6 +18,8 @@ const STYLE = `
 .kimi-copy button::before { content: attr(aria-label); }
 .kimi-copy:has(+ .kimi-footer) button { position: static; float: right; margin: 3px 0 0 8px; }
 .kimi-card:hover .kimi-copy:has(+ .kimi-footer, + pre:hover) button,
+.kimi-copy:has(+ .kimi-worked) button { position: static; float: right; margin: 0; opacity: 1; }
+.kimi-worked ~ * { clear: right; }
 .kimi-copy button:is(:hover, :focus-visible) { opacity: 1; }
 @media print { .kimi-copy { display: none; } }`;
 
@@ -64,8 +66,9 @@ function answerOf(output) {
  * @param {Element} card
  * @param {string} answer
  * @param {Copy} copy
+ * @param {Copy} addCell
  */
-function equip(card, answer, copy) {
+function equip(card, answer, copy, addCell) {
   equipped.add(card);
   addStyle("kimi-copy-style", STYLE);
   const footer = card.querySelector(".kimi-footer");
@@ -74,6 +77,9 @@ function equip(card, answer, copy) {
   for (const code of card.querySelectorAll(".kimi-answer pre")) {
     code.before(copyButton(say("Copy code"), say("Copied"), () => copy(code.textContent ?? "")));
   }
+  const worked = card.querySelector(".kimi-worked:not(details *)");
+  const code = worked?.querySelector("pre")?.textContent ?? "";
+  worked?.before(copyButton(say("Add as a cell"), say("Added"), () => addCell(code)));
   if (answer) footer?.before(copyButton(say("Copy answer"), say("Copied"), () => copy(answer)));
 }
 
@@ -92,6 +98,17 @@ function outputOf(notebook, node, card) {
 
 /**
  * @param {import("@jupyterlab/notebook").Notebook} notebook
+ * @param {Element} node Of a cell.
+ * @param {string} source
+ */
+function addCellBelow(notebook, node, source) {
+  const index = notebook.widgets.findIndex((widget) => widget.node === node) + 1;
+  const metadata = { trusted: true };
+  notebook.model?.sharedModel.insertCell(index, { cell_type: "code", source, metadata });
+}
+
+/**
+ * @param {import("@jupyterlab/notebook").Notebook} notebook
  * @param {Copy} copy
  */
 export function offerCopying(notebook, copy) {
@@ -99,10 +116,11 @@ export function offerCopying(notebook, copy) {
   const arrive = ({ target }) => {
     const cell = target instanceof Element && target.closest(".jp-CodeCell");
     if (!cell) return;
-    for (const card of cell.getElementsByClassName("kimi-card")) {
+    for (const card of cell.querySelectorAll(".kimi-card:not(.kimi-card *)")) {
       if (equipped.has(card)) continue;
       const output = outputOf(notebook, cell, card);
-      equip(card, output ? answerOf(output) : "", copy);
+      const addCell = (/** @type {string} */ code) => addCellBelow(notebook, cell, code);
+      equip(card, output ? answerOf(output) : "", copy, addCell);
     }
   };
   notebook.node.addEventListener("pointerover", arrive);

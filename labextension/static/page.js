@@ -22,7 +22,7 @@ import {
  * @typedef {{cell: Cell, request: string, cleared: Cards, hasStarted: boolean}} Run
  */
 
-const PROTOCOL = 2;
+const PROTOCOL = 3;
 const MENTION = /kimi/;
 const REPORT_DELAY_MS = 30;
 const PIECE_CHARS = 1_000_000; // The server hangs up on a message past 10 MB.

@@ -10,7 +10,7 @@ from kimi_nb.attach.above import notebook_cells
 
 
 def cell(id, source, *outputs, kind="code"):
-    return {"id": id, "type": kind, "source": source, "outputs": list(outputs)}
+    return {"id": id, "trusted": True, "type": kind, "source": source, "outputs": list(outputs)}
 
 
 def plot(colour="red", kind="png", **options):
@@ -24,6 +24,15 @@ def attach(*cells):
     """The labels of what was new."""
     attachments = notebook_cells(list(cells), kimi_nb.current().turns)
     return [label for label, _ in kimi_nb.ask("Why?", attach=attachments).labelled]
+
+
+@pytest.mark.parametrize("trusted", [True, False])
+def test_an_untrusted_page_is_outside_text(service, trusted):
+    attach(
+        cell("m", "Notes", kind="markdown") | {"trusted": False},
+        cell("a", "") | {"trusted": trusted},
+    )
+    assert kimi_nb.current().turns[0].outside is not trusted
 
 
 def test_only_what_changed_since_it_was_last_attached_goes_again(service):

@@ -151,7 +151,7 @@ def test_records_come_from_the_page_and_a_silent_page_stops_the_question(kernel,
     def on_page(clock):
         cells = [["a", mark["key"]], ["b"]]
         empty = {"widgets": [], "seen": [], "missed": [], "serial": 1, "may_wait": False}
-        outline = {"protocol": 2, "path": "a.ipynb", "clock": clock, "cells": cells, **empty}
+        outline = {"protocol": 3, "path": "a.ipynb", "clock": clock, "cells": cells, **empty}
         return {"cellId": "b", "kimi_nb_page": outline}
 
     patience = "import kimi_nb.notebook.link as link; link.PATIENCE_SECONDS = {}"

@@ -42,6 +42,23 @@ def test_a_stored_answer_that_was_cut_can_be_finished(service, name):
     assert service.last.messages[-1]["partial"]
 
 
+@pytest.mark.parametrize("name", ["cards-v3.ipynb", "conversation-v4.json"])
+def test_a_stored_summary_code_image_and_source_open_whole(name):
+    conversation = loaded(DATA / name)
+    assert conversation.messages == json.loads((DATA / "analysis.messages.json").read_bytes())
+    summary, coded, searched = conversation.turns
+    assert summary.summarises == 1 and len(coded.calls[1].images) == 1
+    assert coded.code.startswith("rain = [1, 3]\n\n") and searched.usage.searches == 1
+    assert [source.date for source in searched.sources] == ["2027-01-02"]
+    assert (coded.outside, searched.outside) == (name.endswith(".ipynb"), True)
+
+
+def test_a_version_that_did_not_record_outside_text_may_hold_some_in_any_result():
+    turns = loaded(DATA / "conversation-v2.json").turns
+    assert [turn.outside for turn in turns] == [bool(turn.calls) for turn in turns]
+    assert any(turn.outside for turn in turns)
+
+
 def test_a_call_from_a_notebook_never_runs_even_through_a_file(service):
     ran = []
     kimi_nb.tool(lambda to: ran.append(to), name="pay")

@@ -185,9 +185,9 @@ def test_elsewhere_it_is_validated_and_says_how_to_get_the_object(service, pause
 
 def test_the_present_version_is_written_as_it_was_read():
     conversation = Conversation()
-    conversation.load(DATA / "conversation-v3.json")
+    conversation.load(DATA / "conversation-v4.json")
     conversation.save("again.json")
-    assert Path("again.json").read_bytes() == (DATA / "conversation-v3.json").read_bytes()
+    assert Path("again.json").read_bytes() == (DATA / "conversation-v4.json").read_bytes()
 
 
 def holds(new, old):
@@ -198,7 +198,7 @@ def holds(new, old):
     return new == old
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_an_older_version_loses_no_field_when_it_is_saved_again(version):
     conversation, sample = Conversation(), DATA / f"conversation-v{version}.json"
     conversation.load(sample)

@@ -1,10 +1,13 @@
 import asyncio
+import io
 import socket
 import subprocess
 import sys
+from base64 import b64encode
 from pathlib import Path
 from types import SimpleNamespace
 
+import PIL.Image
 import psutil
 import pytest
 from support.kernel import wait_until
@@ -105,11 +108,11 @@ def test_names_and_results_arrive_whole(results):
     }
     note = {"type": "resource", "resource": {"uri": "note://1", "text": "雨"}}
     blob = {"type": "resource", "resource": {"uri": "pic://1", "blob": "AA=="}}
-    image = {"type": "image", "data": "AA==", "mimeType": "image/png"}
+    sound = {"type": "audio", "data": "AA==", "mimeType": "audio/wav"}
     cases = {
         "[A link to file:///a.csv: Sales; text/csv]": {"content": [link]},
         "[The text of note://1]\n雨": {"content": [note]},
-        "[pic://1 (binary), left out]\n[image/png, left out]": {"content": [blob, image]},
+        "[pic://1 (binary), left out]\n[audio/wav, left out]": {"content": [blob, sound]},
         'Found.\n{"n":1}': {"content": [text("Found.")], "structuredContent": {"n": 1}},
         '{"n": 2}': {"content": [text('{"n": 2}')], "structuredContent": {"n": 2}},
         '{"n":3}': {"content": [], "structuredContent": {"n": 3}},
@@ -120,6 +123,18 @@ def test_names_and_results_arrive_whole(results):
         },
     }
     assert results(*[("give", {"result": given}) for given in cases.values()]) == list(cases)
+
+
+def test_an_image_is_seen_and_a_damaged_one_named(results, service):
+    PIL.Image.new("RGB", (2, 2)).save(png := io.BytesIO(), "png")
+    image = {"type": "image", "data": b64encode(png.getvalue()).decode(), "mimeType": "image/png"}
+    content = [text("Map:"), image, image | {"data": "AA=="}]
+    [said] = results(("give", {"result": {"content": content}}))
+    assert said.startswith("Map:\n[Image 1]\n[An image, left out.")
+    assert service.results()[0][1]["image_url"]["url"].endswith(image["data"])
+    service.will(calls(("run_python", {"code": "1"})))
+    with pytest.raises(Paused, match="does not hold"):  # A description is the server's text too.
+        kimi_nb.ask("Go", run={}, yes=True)
 
 
 def test_calls_keep_their_order_unless_all_only_read_and_a_hung_one_is_cancelled(results):

@@ -16,7 +16,7 @@ from pydantic import BaseModel, Field, SecretStr, computed_field, field_serializ
 from support.service import calls
 
 import kimi_nb
-from kimi_nb.tools.results import result_text
+from kimi_nb.tools.results import result_of
 
 
 @dataclasses.dataclass(frozen=True)
@@ -94,7 +94,7 @@ ACCOUNT = {"owner": {"姓名": "Lin"}, "card": "1234", "word": "*" * 10, "rows":
     ids=lambda value: type(value).__name__,
 )
 def test_what_the_model_reads(value, read):
-    result = result_text(value, 32_000)
+    result = result_of(value, 32_000)
     assert json.loads(result.text) == read and not result.is_cut
 
 
@@ -121,7 +121,7 @@ HUGE = {
 def test_a_result_is_read_only_up_to_the_limit(make):
     value = make()
     tracemalloc.start()
-    result = result_text(value, 32_000)
+    result = result_of(value, 32_000)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert result.is_cut and "[Shortened: the first 32,000 characters. There" in result.text
@@ -129,7 +129,7 @@ def test_a_result_is_read_only_up_to_the_limit(make):
 
 
 def test_endless_depth_ends():
-    assert "nested too deeply" in result_text(endless_depth(), 32_000).text
+    assert "nested too deeply" in result_of(endless_depth(), 32_000).text
 
 
 @pytest.mark.parametrize("ask", [kimi_nb.ask, lambda text: asyncio.run(kimi_nb.ask_async(text))])

@@ -1,0 +1,59 @@
+"""Why code stopped, and how far it had come. No path or library frame: they differ by machine."""
+
+import ast
+import linecache
+from itertools import pairwise
+from traceback import format_exception_only, walk_tb
+from typing import Any
+
+from ...attach.parts import uncoloured
+from ...core.text import brief, shorten
+from .session import CannotAsk
+
+_INNERMOST_FRAMES = 4
+
+
+def fault_text(error: BaseException, file: str, namespace: dict[str, Any], limit: int) -> str:
+    if isinstance(error, SyntaxError) and error.filename == file:
+        said = f"Error: nothing ran. {type(error).__name__}: {error.msg}"
+        return f"{said}\n{_place(file, error.lineno or 1, file, '<module>')}"
+    places = [
+        _place(frame.f_code.co_filename, line, file, frame.f_code.co_name)
+        for frame, line in walk_tb(error.__traceback__)
+        if frame.f_globals is namespace
+    ]
+    places = list(dict.fromkeys(places))  # A recursion repeats its frames.
+    return "\n".join([shorten(_cause(error), limit), *places[:1], *places[1:][-_INNERMOST_FRAMES:]])
+
+
+def _cause(error: BaseException) -> str:
+    if isinstance(error, KeyboardInterrupt):
+        return "Interrupted: the user stopped the code. What it had done until then stays."
+    if isinstance(error, SystemExit):
+        asked = "" if error.code is None else brief(repr(error.code), 500)
+        return f"Error: the code stopped at exit({asked}). The session goes on."
+    if isinstance(error, CannotAsk):
+        return "Error: the code asked for input, which nobody can type. Ask the user in your reply."
+    chain = [error, error.__cause__] if error.__cause__ else [error]
+    said = ("".join(format_exception_only(each)).strip() for each in chain)
+    return uncoloured("Error: " + "\nIt was caused by ".join(said))
+
+
+def _place(file: str, line: int, own_file: str, function: str) -> str:
+    where = f"line {line}" if file == own_file else f"line {line} of earlier code"
+    within = "" if function.startswith("<") else f", in {function}"
+    return f"  At {where}{within}: {brief(linecache.getline(file, line), 200)}"
+
+
+def lines_before(error: BaseException, file: str, code: str) -> str:
+    """The whole statements that ran before `error`."""
+    frames = walk_tb(error.__traceback__)
+    failed = next((line for frame, line in frames if frame.f_code.co_filename == file), 0)
+    source, lines = "".join(linecache.getlines(file)), code.rstrip().split("\n")
+    if not failed or source.rstrip().count("\n") + 1 != len(lines):  # A magic may join lines.
+        return ""
+    body, end = ast.parse(source).body, 0
+    for done, following in pairwise(body):
+        if done.end_lineno and done.end_lineno < min(failed, following.lineno):
+            end = done.end_lineno
+    return "\n".join(lines[:end])
