@@ -1,7 +1,6 @@
 """Describing Python values. The libraries they come from are never imported here."""
 
 import inspect
-from contextlib import suppress
 from typing import Any
 
 from ..core.secret_names import is_secret
@@ -10,6 +9,7 @@ from ..core.text import SECRET_REMOVED
 from . import images
 from .parts import EXCERPT_LIMIT, Attachment, uncoloured
 from .reprs import bounded_repr
+from .sources import source
 
 SAMPLE_ROWS = 20
 
@@ -27,9 +27,8 @@ def var(name: str, value: Any) -> Attachment:
         return picture
     if is_from(value, "numpy", "ndarray"):
         return Attachment.excerpt(label, describe_array(value, EXCERPT_LIMIT))
-    if inspect.isroutine(value) or inspect.isclass(value):
-        with suppress(OSError, TypeError):  # Built-ins have no source.
-            return Attachment.text(label, inspect.getsource(value).rstrip())
+    if (inspect.isroutine(value) or inspect.isclass(value)) and (code := source(value)):
+        return Attachment.text(label, code)
     size = f" of {len(value):,} items" if isinstance(value, list | tuple | dict | set) else ""
     return Attachment.text(
         label, f"{type(value).__name__}{size}: {uncoloured(bounded_repr(value))}"
