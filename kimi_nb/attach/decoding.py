@@ -65,7 +65,7 @@ def decode(data: bytes, path: Path) -> Decoded:
     if encoding is None:
         raise KimiError(
             tr(
-                "{path} is not text, or an image in PNG, JPEG, GIF or WebP. "
+                "{path} is not text, PDF, xlsx, docx, or an image in PNG, JPEG, GIF or WebP. "
                 "Save it as one of those, or load it in Python and attach the variable.",
                 path=path,
             )

@@ -1,4 +1,4 @@
-"""Files as attachments: text, images and notebooks."""
+"""Files as attachments: text, images, notebooks and documents."""
 
 import json
 import re
@@ -9,7 +9,7 @@ from ..catalogue import tr
 from ..core.errors import KimiError
 from ..core.messages import Json
 from ..system import files
-from . import images
+from . import images, kinds
 from .decoding import decode
 from .parts import Attachment, excerpt, uncoloured
 
@@ -20,15 +20,41 @@ _IMAGE_ENDINGS = (".png", ".apng", ".jpg", ".jpeg", ".jfif", ".mpo", ".gif", ".w
 
 
 def file(path: files.StrPath) -> Attachment:
-    """Text in any common encoding, an image, or a notebook's cells."""
+    """Text in any common encoding, an image, a notebook's cells, a PDF or a Word file."""
     located = files.locate(path)
     label, ending = f"file {located.name}", located.suffix.lower()
-    if ending in _IMAGE_ENDINGS:
+    if ending in _IMAGE_ENDINGS:  # Often misnamed, and read whichever kind it is.
         return images.from_file(label, located)
-    if ending == ".ipynb":
-        decoded = decode(files.read_bytes(located, NOTEBOOK_LIMIT_MB), located)
-        return Attachment.text(label, _notebook_text(decoded.text, located)).noting(decoded.note)
-    decoded = decode(files.read_bytes(located, TEXT_LIMIT_MB), located)
+    kinds.check(located)
+    return _READERS.get(ending, _text)(label, located)
+
+
+def _pdf(label: str, path: Path) -> Attachment:
+    from . import pdf  # PDFium is slow to import.
+
+    return pdf.read(label, path)
+
+
+def _word(label: str, path: Path) -> Attachment:
+    from . import word  # So is python-docx.
+
+    return word.read(label, path)
+
+
+def _notebook(label: str, path: Path) -> Attachment:
+    decoded = decode(files.read_bytes(path, NOTEBOOK_LIMIT_MB), path)
+    return Attachment.text(label, _notebook_text(decoded.text, path)).noting(decoded.note)
+
+
+_READERS = {
+    ".docx": _word,
+    ".ipynb": _notebook,
+    ".pdf": _pdf,
+}
+
+
+def _text(label: str, path: Path) -> Attachment:
+    decoded = decode(files.read_bytes(path, TEXT_LIMIT_MB), path)
     plain = uncoloured(decoded.text)
     colours = "without colour codes" if plain != decoded.text else ""
     text = plain.replace("\r\n", "\n").replace("\r", "\n").rstrip("\n")

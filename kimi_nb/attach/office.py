@@ -13,7 +13,7 @@ FILE_LIMIT_MB = 50
 UNPACKED_LIMIT_MB = 200
 MEMBER_LIMIT = 10_000
 
-_COMPOUND_FILE = b"\xd0\xcf\x11\xe0"  # Office 97-2003, and the wrapper of an encrypted newer file.
+COMPOUND_FILE = b"\xd0\xcf\x11\xe0"  # Office 97-2003, and the wrapper of an encrypted newer file.
 _ENCRYPTED_STREAM = "EncryptedPackage".encode("utf-16-le")
 _MEMBER_ENTRY = b"PK\x01\x02"
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, OverflowError, RuntimeError)
@@ -22,7 +22,7 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, OverflowError, 
 def read_archive(path: Path, unpacked_limit_mb: int = UNPACKED_LIMIT_MB) -> bytes:
     """The file's bytes: a whole zip, each of whose members has the size that it declares."""
     data = files.read_bytes(path, FILE_LIMIT_MB)
-    if data.startswith(_COMPOUND_FILE):
+    if data.startswith(COMPOUND_FILE):
         raise encrypted(path) if _ENCRYPTED_STREAM in data else old_format(path)
     if data.count(_MEMBER_ENTRY) > MEMBER_LIMIT:  # Even to list them would take seconds.
         raise KimiError(

@@ -115,8 +115,8 @@ def test_a_notebook_is_its_cells():
 @pytest.mark.parametrize(
     ("name", "data", "cause"),
     [
-        ("a.xlsx", b"PK\x03\x04" + bytes(range(256)) * 4, "not text"),
-        ("a.pdf", b"%PDF-1.4\n1 0 obj\n<<>>\nendobj\n", "not text"),
+        ("a.zip", b"PK\x03\x04" + bytes(range(256)) * 4, "not text"),
+        ("a.pdf", b"%PDF-1.4\n1 0 obj\n<<>>\nendobj\n", "cut short"),
         ("a.txt", b"x" * 2_000_001, "past the limit of 2 MB"),
         ("a.txt", b"x" * 1_000_002, "past the limit of 1,000,000"),
         ("a.png", b"hello", "not a PNG"),
