@@ -25,10 +25,11 @@ def _definitions(cls: type) -> Iterator[str]:
     ]
     methods = [inspect.unwrap(each) for each in members if inspect.isfunction(each)]
     codes = [each.__code__ for each in methods if inspect.isfunction(each)]
+    of_ipython_7 = getattr(linecache, "_ipython_cache", {})
     cells = {
         file: entry[2]
         for file, entry in list(linecache.cache.items())
-        if len(entry) == 4 and entry[1] is None  # A file on disk has a time here.
+        if len(entry) == 4 and (entry[1] is None or file in of_ipython_7)  # A file has a time.
     }
     # A method knows its cell and line. One that a decorator wrote is from no cell.
     places = [
