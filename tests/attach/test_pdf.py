@@ -14,7 +14,7 @@ from reportlab.pdfgen.canvas import Canvas
 
 import kimi_nb
 from kimi_nb import KimiError, attach
-from kimi_nb.attach.pdf import document
+from kimi_nb.attach.pdf import document, soundness
 
 SIZE = (600, 800)
 PROSE = "The committee met on Monday and reviewed the figures."
@@ -250,4 +250,18 @@ def test_a_cut_file_is_refused(share):
     data = path.read_bytes()
     path.write_bytes(data[: int(len(data) * share)])
     with pytest.raises(KimiError, match="damaged, cut short"):
+        attach.file(path)
+
+
+def test_a_page_that_is_damaged_or_unpacks_hugely_is_refused(monkeypatch):
+    path, drawing = Path("a.pdf"), Figure()
+    drawing.text(0.1, 0.5, PROSE)
+    drawing.savefig(path)
+    data = bytearray(path.read_bytes())
+    with monkeypatch.context() as patch, pytest.raises(KimiError, match="unpacks to over 0 MB"):
+        patch.setattr(soundness, "UNPACKED_LIMIT_MB", 0)
+        attach.file(path)
+    data[data.index(b"endstream") - 3] ^= 0xFF  # In the checksum.
+    path.write_bytes(data)
+    with pytest.raises(KimiError, match="damaged"):
         attach.file(path)

@@ -16,6 +16,7 @@ from ...core.text import plural
 from ...system import files
 from .. import office
 from ..parts import TEXT_LIMIT, Attachment
+from . import soundness
 from .annotations import annotations
 from .survey import Kind, Survey, survey
 from .text import UNKNOWN, page_text
@@ -43,12 +44,10 @@ logging.getLogger("pypdfium2._helpers.document").addFilter(lambda record: "XFA" 
 
 def read(label: str, path: Path) -> Attachment:
     data = files.read_bytes(path, FILE_LIMIT_MB)
-    # PDFium would open what is left of a cut file, and show the lost pages as blank.
-    if data.rfind(b"%%EOF") < data.rfind(b"endobj"):
-        raise office.damaged(path)
     try:
         with _ONE_AT_A_TIME, closing(pdfium.PdfDocument(data)) as document:
             _check(document, path)
+            soundness.check(data, path, raw.FPDF_GetSecurityHandlerRevision(document) != -1)
             document.init_forms()
             return _attachment(label, document, _surveys(document, path))
     except pdfium.PdfiumError as error:
