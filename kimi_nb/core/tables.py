@@ -5,6 +5,7 @@ import io
 import sys
 from collections.abc import Iterator
 from math import prod
+from numbers import Integral
 from typing import Any
 
 from .secret_names import is_secret
@@ -60,30 +61,42 @@ def _frame_lines(frame: Any, rows: int, columns: int, cell_chars: int) -> Iterat
     if height > rows:
         yield f"Shortened to the first and last {rows // 2} rows.\n"
         pieces = [frame.head(rows // 2), frame.tail(rows // 2)]
-    titles = [*_index_names(frame.index), *names] if library == "pandas" else names
-    yield _csv_line(titles)
-    records = _pandas_records if library == "pandas" else _polars_records
+    titles = [*index_names(frame.index), *names] if library == "pandas" else names
+    yield csv_line(titles)
+    records = _pandas_records if library == "pandas" else polars_records
     for piece in pieces:
         for record in records(piece, columns):
-            yield _csv_line(
-                [_cell_text(*pair, cell_chars) for pair in zip(titles, record, strict=True)]
+            yield csv_line(
+                [cell_text(*pair, cell_chars) for pair in zip(titles, record, strict=True)]
             )
 
 
-def _cell_text(title: object, cell: object, limit: int) -> str:
+def cell_text(title: object, cell: object, limit: int) -> str:
     text = array_repr(cell, limit) if is_from(cell, "numpy", "ndarray") else str(cell)
-    could_be_typed = isinstance(cell, str | int) and len(text) >= 4 and text.isascii()
-    is_hidden = could_be_typed and is_secret(str(title), text, is_setting=False)
-    return SECRET_REMOVED if is_hidden else shorten(text, limit)
+    is_whole = isinstance(cell, float) and cell.is_integer()  # One gap turns ints into floats.
+    could_be_typed = is_whole or isinstance(cell, str | bytes | Integral)
+    return SECRET_REMOVED if could_be_typed and is_hidden(title, text) else shorten(text, limit)
 
 
-def _csv_line(cells: list[Any]) -> str:
+def is_hidden(title: object, text: str) -> bool:
+    """Whether this is a secret, in a column of that title."""
+    if len(text) < 4 or not text.isascii():
+        return False
+    return any(is_secret(name, text, is_setting=False) for name in title_names(title))
+
+
+def title_names(title: object) -> list[str]:
+    """Any level of a title may say that the column holds secrets."""
+    return [str(title), *map(str, title)] if isinstance(title, tuple) else [str(title)]
+
+
+def csv_line(cells: list[Any]) -> str:
     line = io.StringIO()
     csv.writer(line, lineterminator="\n").writerow(cells)
     return line.getvalue()
 
 
-def _index_names(index: Any) -> list[Any]:
+def index_names(index: Any) -> list[Any]:
     if index.nlevels == 1:
         return [index.name or "index"]
     return [f"level_{n}" if name is None else name for n, name in enumerate(index.names)]
@@ -95,13 +108,15 @@ def _pandas_records(frame: Any, columns: int) -> Iterator[list[Any]]:
         yield [*label, *cells] if levels else [label, *cells]
 
 
-def _polars_records(frame: Any, columns: int) -> Iterator[Any]:
+def polars_records(frame: Any, columns: int) -> Iterator[Any]:
     polars = sys.modules["polars"]
     frame = frame[:, :columns]
     for column in frame.get_columns():  # Python's own times stop at microseconds.
         is_time = column.dtype in (polars.Datetime, polars.Time)
         if is_time and (column.dt.nanosecond() % 1000 != 0).any():
             frame = frame.with_columns(column.dt.to_string(_nanosecond_format(column.dtype)))
+        elif column.dtype == polars.Duration("ns") and (column.to_physical() % 1000 != 0).any():
+            frame = frame.with_columns(column.to_physical().cast(polars.String) + " ns")
     yield from frame.iter_rows()
 
 
