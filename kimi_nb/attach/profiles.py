@@ -16,7 +16,7 @@ class Profile:
 
     def __init__(self, title: object, missing: int, label: str = "") -> None:
         self._title = title
-        self._label = label or brief(str(title))
+        self._label = label or brief(str(title)) or "(no name)"
         self._facts = [f"{missing:,} missing"]
         # Even a short or odd value of such a column is a secret, and so is its range.
         self._is_secret = any(kind_of(name, False) == "sure" for name in title_names(title))
