@@ -23,7 +23,7 @@ from .parts import EXCERPT_LIMIT
 from .profiles import FEW, Profile, profile_lines
 
 SAMPLE_ROWS = 20
-_ALWAYS_COUNTED = 100_000  # Past this, counting mostly distinct values is slow and tells little.
+_ALWAYS_COUNTED = 20_000  # Past this, counting mostly distinct values is slow and tells little.
 _SAMPLE = 10_000
 _TYPES = 5  # Described in a column of mixed objects.
 _COUNTED = (str, bytes, bool, complex, Enum, UUID)
