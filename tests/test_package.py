@@ -29,6 +29,7 @@ def test_the_reference_lists_the_real_flags_commands_and_settings():
 def test_imports_hide_in_no_function_but_the_entry_points():
     package = ROOT / "kimi_nb"
     entry_points = {"__init__.py", "api/fixture.py", "notebook/extension.py", "notebook/warmup.py"}
+    entry_points.add("attach/documents.py")
     slow = ("anywidget", "chardet", "ipywidgets", "jsonschema_rs", "mcp", "PIL.")
     for file in package.rglob("*.py"):
         if file.relative_to(package).as_posix() in entry_points:

@@ -1,4 +1,4 @@
-"""A pandas or polars frame as text: whole, or its ends and a profile of each column."""
+"""A pandas or polars frame as text: all its rows or its ends, and a profile of each column."""
 
 import sys
 from collections import Counter
@@ -33,8 +33,7 @@ _Counts = tuple[list[tuple[Any, int]], int]  # The commonest values, and how man
 
 
 def frame_text(frame: Any) -> str:
-    if whole := whole_frame(frame, EXCERPT_LIMIT):
-        return whole
+    rows = whole_frame(frame, EXCERPT_LIMIT) or describe_frame(frame, SAMPLE_ROWS)
     table = frame.to_frame() if len(frame.shape) == 1 else frame
     titles = list(table.columns)
     if is_from(table, "pandas", "DataFrame"):
@@ -43,7 +42,7 @@ def frame_text(frame: Any) -> str:
     else:
         index, profiles = [], [_of_polars(table[title]) for title in titles[:MAX_COLUMNS]]
     columns = profile_lines(profiles, len(table), titles[MAX_COLUMNS:])
-    return "\n".join([describe_frame(frame, SAMPLE_ROWS), "", *columns, *index])
+    return "\n".join([rows, "", *columns, *index])
 
 
 def _index_lines(index: Any) -> list[str]:

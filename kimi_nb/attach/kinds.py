@@ -31,7 +31,7 @@ def check(path: Path) -> None:
         raise KimiError(
             tr("{path} is a PowerPoint file, which cannot be read. Save it as PDF.", path=path)
         )
-    if found and ending not in found:
+    if found and ending.replace(".xlsm", ".xlsx") not in found:
         raise KimiError(
             tr(
                 "{path} holds a {ending} file, whatever its name. Rename it to end in {ending}.",

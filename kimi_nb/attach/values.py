@@ -4,14 +4,13 @@ import inspect
 from typing import Any
 
 from ..core.secret_names import is_secret
-from ..core.tables import describe_array, describe_frame, is_frame, is_from, whole_frame
+from ..core.tables import describe_array, is_frame, is_from
 from ..core.text import SECRET_REMOVED
 from . import images
+from .frames import frame_text
 from .parts import EXCERPT_LIMIT, Attachment, uncoloured
 from .reprs import bounded_repr
 from .sources import source
-
-SAMPLE_ROWS = 20
 
 
 def var(name: str, value: Any) -> Attachment:
@@ -21,8 +20,7 @@ def var(name: str, value: Any) -> Attachment:
         is_hidden = is_secret(name, value, is_setting=False)
         return Attachment.text(label, SECRET_REMOVED if is_hidden else value)
     if is_frame(value):
-        text = whole_frame(value, EXCERPT_LIMIT) or describe_frame(value, SAMPLE_ROWS)
-        return Attachment.text(label, text)
+        return Attachment.text(label, frame_text(value))
     if picture := images.from_value(label, value):
         return picture
     if is_from(value, "numpy", "ndarray"):

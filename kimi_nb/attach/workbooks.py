@@ -1,8 +1,6 @@
 """An Excel workbook as text: every sheet, whole if there is room."""
 
-import gc
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from itertools import groupby
 from pathlib import Path
 from xml.etree.ElementTree import ParseError
@@ -11,6 +9,7 @@ from ..catalogue import tr
 from ..core.errors import KimiError
 from ..core.tables import MAX_CELL_CHARS
 from ..core.text import plural, shorten
+from ..system.collector import collector_paused
 from . import office
 from .grids import sampled_grid, whole_grid
 from .parts import TEXT_LIMIT, Attachment
@@ -26,19 +25,7 @@ _KEY = (
 )
 
 
-@contextmanager
-def _without_collections() -> Iterator[None]:
-    """Cells make no cycles, and looking through them for some takes half of the time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
-
-
-@_without_collections()
+@collector_paused()  # Cells make no cycles, and looking for some would take half of the time.
 def from_file(label: str, path: Path) -> Attachment:
     sheets, from_1904 = _read(path)
     dates = " Its dates count from 1904." if from_1904 else ""

@@ -17,6 +17,12 @@ from urllib.parse import unquote
 from xml.etree.ElementTree import Element, fromstring, iterparse
 from zipfile import ZipFile
 
+from openpyxl.formula.tokenizer import TokenizerError
+from openpyxl.formula.translate import Translator, TranslatorError
+from openpyxl.styles.numbers import BUILTIN_FORMATS
+from openpyxl.utils import column_index_from_string
+from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, from_ISO8601, to_excel
+
 from .number_formats import NumberFormat
 from .rows import Cell, Row, letters
 
@@ -121,7 +127,6 @@ class Workbook:
 
     def _number_formats(self, path: str | None) -> dict[str | None, NumberFormat]:
         """By a cell's `s` attribute."""
-        from openpyxl.styles.numbers import BUILTIN_FORMATS
 
         styles = fromstring(self._read(path)) if path else Element("styleSheet")
         codes = BUILTIN_FORMATS | {n: code for ids, code in _LOCAL_FORMATS.items() for n in ids}
@@ -210,7 +215,6 @@ class Workbook:
         return _unescaped(saved)  # An error, or a formula's text.
 
     def _from_iso(self, text: str, form: NumberFormat | None) -> Cell:
-        from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, from_ISO8601, to_excel
 
         if not form or form.kind == "number":
             return text
@@ -234,9 +238,6 @@ class Workbook:
         if (saved or is_text) and not is_doubtful:
             return ""
         if not formula.text and formula.get("si") in shared:
-            from openpyxl.formula.tokenizer import TokenizerError
-            from openpyxl.formula.translate import Translator, TranslatorError
-
             first, origin = shared[formula.get("si")]
             code = f"as in {origin}"
             with suppress(TokenizerError, TranslatorError):
@@ -248,7 +249,6 @@ class Workbook:
 
 @cache
 def _column(name: str) -> int:
-    from openpyxl.utils import column_index_from_string
 
     return column_index_from_string(name) - 1
 

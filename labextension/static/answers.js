@@ -11,14 +11,16 @@ const MADE_BY = "kimi_nb_code";
 const READABLE = ["text/plain", "text/markdown", "image/png", "image/jpeg"];
 
 /**
- * Any other image is only named.
+ * Any other image is only named. HTML can be large, so it goes only where the text is a bare repr.
  * @param {Output} output
  */
 function readable(output) {
   if (!output.data) return output;
+  const isBare = /^(<.*>)?$/.test([output.data["text/plain"] ?? ""].flat().join(""));
+  const kinds = isBare ? [...READABLE, "text/html"] : READABLE;
   const data = Object.entries(output.data)
-    .filter(([kind]) => READABLE.includes(kind) || kind.startsWith("image/"))
-    .map(([kind, value]) => [kind, READABLE.includes(kind) ? [value].flat().join("") : ""]);
+    .filter(([kind]) => kinds.includes(kind) || kind.startsWith("image/"))
+    .map(([kind, value]) => [kind, kinds.includes(kind) ? [value].flat().join("") : ""]);
   return { data: Object.fromEntries(data) };
 }
 

@@ -35,6 +35,13 @@ def test_an_untrusted_page_is_outside_text(service, trusted):
     assert kimi_nb.current().turns[0].outside is not trusted
 
 
+def test_an_output_that_is_only_html_goes_as_that(service):
+    html = "<style>td {}</style><table><td>7</td></table>"
+    styled = {"text/plain": "<pandas.io.formats.style.Styler at 0x7f>", "text/html": html}
+    attach(cell("a", "df.style", {"data": styled}, {"data": styled | {"text/plain": "8"}}))
+    assert "# Output:\n<table><td>7</td></table>\n8" in service.prompts()[0][0]["text"]
+
+
 def test_only_what_changed_since_it_was_last_attached_goes_again(service):
     notes = cell("m", "# Notes", kind="markdown")
     assert attach(notes, cell("e", " "), cell("a", "x = 1", plot())) == [

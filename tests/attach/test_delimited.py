@@ -2,7 +2,7 @@ import csv
 
 import pytest
 
-from kimi_nb import KimiError
+from kimi_nb import KimiError, attach
 from kimi_nb.attach.delimited import long_table
 
 
@@ -116,3 +116,11 @@ def test_an_open_quote_and_a_huge_file_are_refused(read, tmp_path):
         file.truncate(101_000_000)
     with pytest.raises(KimiError, match="limit of 100 MB"):
         long_table("file", tmp_path / "huge.csv")
+
+
+@pytest.mark.parametrize(("rows", "is_long"), [(1000, False), (120_000, True), (250_000, True)])
+def test_only_a_file_that_is_too_long_is_profiled(tmp_path, rows, is_long):
+    (tmp_path / "a.CSV").write_text("n,city\n" + "1234,Oslo\n" * rows)
+    attachment = attach.file("a.CSV")
+    assert (attachment.label == "file a.CSV (profiled and sampled)") is is_long
+    assert (f"'Oslo' ({rows:,})" in attachment.parts[0]["text"]) is is_long

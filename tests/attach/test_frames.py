@@ -20,8 +20,7 @@ def facts(column):
 
 
 @pytest.mark.parametrize("library", [pd, pl])
-def test_a_small_frame_is_whole_and_a_large_one_has_its_gaps(library):
-    assert frame_text(library.DataFrame({"n": [1, 2]})).endswith("2")
+def test_a_large_frame_has_its_gaps(library):
     text = frame_text(library.DataFrame({"x": many(2.5, None, -1.0), "s": many("a", "b", "a")}))
     assert "first and last 10 rows" in text
     assert (

@@ -140,23 +140,30 @@ def test_a_cut_leaves_no_part_of_the_key(service, text):
 
 @pytest.mark.parametrize("library", [pd, pl])
 def test_a_frame_that_fits_is_whole(library):
-    assert body(library.DataFrame({"n": range(900)})).count("\n") == 902
-    wide = body(library.DataFrame({f"c{n}": [n] for n in range(150)}))
+    def rows(frame):
+        return body(frame).partition("\n\nColumns, over all")[0]
+
+    assert rows(library.DataFrame({"n": range(900)})).count("\n") == 902
+    wide = rows(library.DataFrame({f"c{n}": [n] for n in range(150)}))
     assert wide.endswith(",148,149") and "Shortened" not in wide
-    assert body(library.DataFrame({"essay": ["x" * 5000]})).endswith("x" * 5000)
+    assert rows(library.DataFrame({"essay": ["x" * 5000]})).endswith("x" * 5000)
     assert "first and last 10 rows" in body(library.DataFrame({"n": range(9000)}))
 
 
-def test_a_small_frame_is_sent_as_recordings_have_it():
+def test_a_small_frame_has_its_rows_gaps_and_index():
     assert body(pd.DataFrame({"n": [1, 2], "x": [0.1 + 0.2, None]})) == (
         "pandas DataFrame: 2 rows × 2 columns\nTypes: n: int64, x: float64\n"
-        "index,n,x\n0,1,0.30000000000000004\n1,2,nan"
+        "index,n,x\n0,1,0.30000000000000004\n1,2,nan\n\nColumns, over all 2 rows:\n"
+        "- n: 0 missing; from 1 to 2; 2 distinct: 1 (1), 2 (1)\n"
+        "- x: 1 missing; from 0.30000000000000004 to 0.30000000000000004\n"
+        "Index: RangeIndex of int64, unique, sorted\n"
+        "- index: 0 missing; from 0 to 1; 2 distinct: 0 (1), 1 (1)"
     )
 
 
 def test_each_level_of_an_index_is_a_named_column():
     frame = pd.DataFrame({"city": ["北京"], "day": pd.to_datetime(["2026-01-02"]), "n": [3]})
-    assert body(frame.set_index(["city", "day"])).endswith("city,day,n\n北京,2026-01-02 00:00:00,3")
+    assert "city,day,n\n北京,2026-01-02 00:00:00,3\n" in body(frame.set_index(["city", "day"]))
     assert "Column levels: None, city" in body(frame.pivot(index="day", columns="city"))
 
 

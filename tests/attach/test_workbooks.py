@@ -7,7 +7,7 @@ import openpyxl
 import pytest
 import xlsxwriter
 
-from kimi_nb import KimiError
+from kimi_nb import KimiError, attach
 from kimi_nb.attach import workbooks, xlsx
 
 
@@ -17,7 +17,7 @@ def path(tmp_path):
 
 
 def text_of(path):
-    return workbooks.from_file("file", path).parts[0]["text"]
+    return attach.file(path).parts[0]["text"]
 
 
 def label_of(path):

@@ -32,9 +32,18 @@ LAB = {
 STAYS_ENGLISH = {
     # It goes to the model, in an attachment or a tool's result.
     "attach/above.py": "_of_cell",
+    "attach/delimited.py": "_described _separator",
     "attach/documents.py": "bundle_text with_output",
+    "attach/grids.py": "sampled_grid _layout _raggedness",
     "attach/names.py": "names",
+    "attach/pdf/annotations.py": "annotations",
+    "attach/pdf/document.py": "_REMARKS _attachment _remark",
+    "attach/profiles.py": "profile_lines",
     "attach/reprs.py": "bounded_repr",
+    "attach/word/content.py": "_text _run _field_edge _drawing",
+    "attach/word/document.py": "read",
+    "attach/workbooks.py": "_KEY from_file _head",
+    "attach/xlsx.py": "_without_result",
     "core/builtin.py": "CODE_SUMMARY FETCH_SUMMARY SEARCH_SUMMARY",
     "core/request.py": "_with_images_apart",
     "core/summaries.py": "SUMMARY_INSTRUCTIONS",

@@ -72,7 +72,7 @@ def test_a_plain_list_loads_unchanged(encoding, wrapped):
     ("spoil", "cause"),
     [
         (lambda text: text[: len(text) // 2], "not valid JSON"),
-        (lambda text: text.replace('"version": 3', '"version": 99'), "upgrade"),
+        (lambda text: text.replace('"version": 4', '"version": 99'), "upgrade"),
         (lambda text: text.replace('"tool_call_id": "f_0"', '"tool_call_id": "x"'), "damaged"),
         (lambda text: text.replace('"rounds"', '"round"'), "damaged"),
         (lambda text: text.replace('"role": "user"', '"role": 1'), "damaged"),
