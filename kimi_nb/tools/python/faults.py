@@ -35,14 +35,14 @@ def _cause(error: BaseException) -> str:
     if isinstance(error, CannotAsk):
         return "Error: the code asked for input, which nobody can type. Ask the user in your reply."
     chain = [error, error.__cause__] if error.__cause__ else [error]
-    said = ("".join(format_exception_only(each)).strip() for each in chain)
+    said = dict.fromkeys("".join(format_exception_only(each)).strip() for each in chain)
     return uncoloured("Error: " + "\nIt was caused by ".join(said))
 
 
 def _place(file: str, line: int, own_file: str, function: str) -> str:
     where = f"line {line}" if file == own_file else f"line {line} of earlier code"
     within = "" if function.startswith("<") else f", in {function}"
-    return f"  At {where}{within}: {brief(linecache.getline(file, line), 200)}"
+    return f"  At {where}{within}: {shorten(linecache.getline(file, line).strip(), 200)}"
 
 
 def lines_before(error: BaseException, file: str, code: str) -> str:
