@@ -5,6 +5,8 @@ import re
 from .repair import meant_arguments
 from .text import as_object
 
+# Figures end with their call. In one cell, the next call's code would draw over them.
+END_FIGURES = "\n\nimport matplotlib.pyplot as plt\nplt.show()"
 _MAY_HIDE = re.compile(r"[^\t\n -~]")
 # Python counts these as printable, though they draw nothing: fillers, joiners and selectors.
 _BLANK = re.compile(

@@ -10,7 +10,7 @@ from uuid import uuid4
 
 from ..catalogue import Speaker, tr
 from .builtin import RUN_PYTHON
-from .code import code_in
+from .code import END_FIGURES, code_in
 from .errors import KimiError
 from .messages import Json, prompt_of, reasoning_of, text_of, text_part
 from .repair import meant_arguments, sendable
@@ -313,7 +313,8 @@ class Turn:
     @property
     def working_code(self) -> str:
         """Later code may build on the lines before an error, so those count too."""
-        return "\n\n".join(call.worked for call in self.calls if call.worked)
+        whole = "\n\n".join(call.worked for call in self.calls if call.worked)
+        return whole.removesuffix(END_FIGURES)
 
     def code_in(self, call: Call) -> str | None:
         """None for a call that is not to our `run_python`, or does not fit it."""

@@ -9,7 +9,7 @@ const DEFINITION = /^(?:async\s+)?(?:def|class)\s+([^\s(:[]+)/;
 const NO_TARGET = /[^\s,(]\(|[=!<>+*/|&%^@:-]$|[{=]|\blambda\b/;
 
 const LOADS = /^%(?:re)?load_ext\s.*\bkimi_nb\b/;
-const ASKS = /^%%kimi\b|^%kimi\s+compact\b|\b(?:ask|ask_async|kimi_nb\.map)\(/;
+const ASKS = /^%%kimi\b|^%kimi\s+compact\b|\b(?:(?:ask|compact)(?:_async)?|kimi_nb\.map)\(/;
 const SETTLES = /^%kimi\s+(?:continue|step|deny)\b|\.(?:resume|approve|deny|step)(?:_async)?\(/;
 const COMMANDS = /^%kimi\s+(?!(?:offline|live|login|record|replay|tools)\b)\w/;
 const STEPS = /^%%kimi.*\s--step\b|\bstep\s*=\s*True\b/;

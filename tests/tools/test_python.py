@@ -104,6 +104,13 @@ def test_the_code_that_worked_runs_alone_though_it_built_on_a_failed_call(servic
     assert fresh["mean"] == names["mean"] == 2
 
 
+def test_in_one_cell_a_second_plot_is_not_drawn_over_the_first(service, names):
+    first, second = "import matplotlib.pyplot as p\np.plot([1])", "p.plot([2])"
+    service.will(runs(first, second), says())
+    code = kimi_nb.ask("Plot.", run=names, yes=True).code
+    assert code == f"{first}\n\nimport matplotlib.pyplot as plt\nplt.show()\n\n{second}"
+
+
 def test_a_flood_keeps_its_start_its_end_and_its_error(run):
     call = run("for n in range(200_000): print(n)\nraise ValueError('x' * 10**6)")
     assert call.cut and len(call.result) <= 32_000

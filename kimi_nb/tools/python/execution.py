@@ -13,6 +13,7 @@ from typing import Any
 
 from ...attach.parts import uncoloured
 from ...attach.reprs import bounded_repr
+from ...core.code import END_FIGURES
 from ...core.text import digest, shorten
 from ...system.loops import await_here, free_loop
 from ...system.threads import has_threads, wait_for_result
@@ -34,16 +35,21 @@ def is_running_code() -> bool:
 def execute(code: str, session: Session, limit: int) -> Result:
     """Raises `CutShort` at an interrupt. Each part has its share of `limit`, so all arrive."""
     output, file = Output(limit // 2), f"<kimi-{digest(code)[:8]}>"
-    value, error = "", None
+    value, error, ran = "", None, ""
     with _one_at_a_time, _noted(output), session.captured(output), _new_figures() as new_figures:
         try:
             with _interruptible():
                 last = _evaluate(code, file, session)
+                ran = code
                 value = _show(last, new_figures(), output)
         except BaseException as raised:
             error = raised
         if error and not isinstance(error, KeyboardInterrupt):
             _show_unfinished(new_figures(), output)
+        has_drawn = bool(new_figures())
+    if error and not ran:
+        ran = lines_before(error, file, code)
+    ran = ran.lstrip("\n").rstrip()
     share = limit * 2 // 5
     fault = fault_text(error, file, session.namespace, share) if error else ""
     parts = [output.text(), value and f"Last value:\n{shorten(value, share)}", fault]
@@ -53,7 +59,7 @@ def execute(code: str, session: Session, limit: int) -> Result:
         "interrupted" if is_interrupted else "failed" if error else "done",
         is_cut=output.is_cut or len(value or fault) > share,
         images=output.pictures.parts,
-        worked=(lines_before(error, file, code) if error else code).lstrip("\n").rstrip(),
+        worked=ran + END_FIGURES if ran and has_drawn else ran,
     )
     if is_interrupted:
         raise CutShort(result)
