@@ -1,4 +1,4 @@
-"""uv run --extra dev python tests/bench/run.py [peers] [output] [scale] [classroom] [page]"""
+"""python tests/bench/run.py [PART]: peers output scale analysis classroom page"""
 
 import json
 import re
@@ -13,6 +13,7 @@ from urllib.request import urlopen
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
+from analysis import measure_analysis
 from clients import BARE, CHATLAS, CLIENTS, JUPYTER_AI, OURS, PYDANTIC_AI, Notebook
 from page import measure_page
 
@@ -206,6 +207,12 @@ def scale_cells(size):
     yield "A simulated turn on top of 10 or 100", "%%kimi\nWhich is warmer, Rome or Oslo?"
 
 
+def analysis(url):
+    header("Usual size", "Magic", "Python", "Peer", "Ten times: magic", "Python", "Peer")
+    for title, times in measure_analysis(url).items():
+        row(title, *times)
+
+
 def classroom(url):
     with ExitStack() as stack:
         books = [stack.enter_context(Notebook(OURS, url)) for _ in range(40)]
@@ -236,7 +243,7 @@ def page(url):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (peers, output, scale, classroom, page)}
+    parts = {part.__name__: part for part in (peers, output, scale, analysis, classroom, page)}
     OURS.install()
     with subprocess.Popen(
         [sys.executable, Path(__file__).with_name("server.py")], stdout=subprocess.PIPE, text=True

@@ -94,6 +94,18 @@ def call_chunks(name, arguments, count):
     return [chunk({"tool_calls": [call]}) for call in calls]
 
 
+def run_python(code, count=1):
+    return call_chunks("run_python", {"code": code}, count)
+
+
+OWN_TOOLS = {
+    "sum": lambda count: run_python("sum(range(100))", count),
+    "print": lambda count: run_python(f"for n in range({count}): print(n)"),
+    "plot": lambda count: run_python("import matplotlib.pyplot as p\np.plot(range(99));", count),
+    "search": lambda count: call_chunks("web_search", {"query": "rain"}, count),
+}
+
+
 @cache
 def reply(kind, count):
     if kind == "turn":
@@ -124,6 +136,11 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         raw = self.rfile.read(int(self.headers["Content-Length"]))
+        if self.path.endswith("/search_pro"):
+            text = "".join(pieces("paragraph", 600))
+            found = [{"url": f"https://example.org/{n}", "snippet": text} for n in range(5)]
+            self.send_json({"search_results": found})
+            return
         last = raw[raw.rindex(b"bench:") :]
         kind, count, rate = re.match(rb"bench:(\w+):(\d+):(\d+)", last).groups()
         kind, count, rate, answered = kind.decode(), int(count), int(rate), b"tool_call_id" in last
@@ -137,6 +154,10 @@ class Handler(BaseHTTPRequestHandler):
             self.limited(reply("turn", count), rate, answered)
         elif kind == "calls" and not answered:
             self.stream(call_chunks("tool_0", {"city": "Beijing"}, count), 0, "tool_calls")
+        elif kind in OWN_TOOLS and answered:
+            self.stream(reply("markdown", 50), 0)
+        elif kind in OWN_TOOLS:
+            self.stream(OWN_TOOLS[kind](count), 0, "tool_calls")
         elif kind == "clock":
             self.stream(
                 (chunk({"content": f"T{time.time()} "}) for _ in range(3)), 2, first=count / 1000
