@@ -23,6 +23,7 @@ from .wording import WORDING
 
 _DASHED = re.compile(r"^[-—–－−](?:[-—–－−]+|(?![\d\s]))")  # Not a negative number or a bullet.
 _DASHED_WORD = re.compile(r"(?a)(?:--|[—–－−]|(?<![\w-])-)[A-Za-z][A-Za-z-]*")
+_OPERATOR = re.compile(r"[-+*/%@&|^<>=!.,]")
 _ALIKE, _ALIKE_WITH_DASHES = 0.85, 0.8
 _OPENERS = ("what", "why", "how", "when", "where", "which", "who", "is", "can", "explain", "write")
 
@@ -48,7 +49,7 @@ class Order:
             raise self._no_variable(dotted) from None
 
     def evaluate(self, expression: str) -> Any:
-        if all(part.isidentifier() for part in expression.split(".")):
+        if expression.isidentifier():  # So that `id` or `list` is not taken for the built-in.
             return self.look_up(expression)
         shown = syntax.shown(expression)
         try:
@@ -180,7 +181,16 @@ def _search(order: Order, _: str) -> None:
     repeatable=True,
 )
 def _var(order: Order, expression: str) -> None:
-    order.attachments.append(attach.var(expression, order.evaluate(expression)))
+    value = order.evaluate(expression)
+    if value is None and expression.endswith(")"):  # Such as df.info(), which only prints.
+        raise KimiError(
+            tr(
+                "{expression} gives None, so there is nothing to attach.",
+                expression=syntax.shown(expression),
+            ),
+            tr("To send what it prints, run it in a cell, and use --cells 1."),
+        )
+    order.attachments.append(attach.var(expression, value))
 
 
 @flag(
@@ -296,6 +306,10 @@ def _refuse_unless_prompt(text: str, body: str, before: tuple[Flag, str] | None)
     last, value = before or (None, "")
     if last and last.repeatable and _takes(last, first):
         raise KimiError(sentences(said, tr("Give each its own {flag}.", flag=last.name)), advice)
+    if last is FLAGS["--var"] and _OPERATOR.match(text):
+        raise KimiError(
+            sentences(said, tr("If it is part of a value, put quotes round that.")), advice
+        )
     if last is FLAGS["--out"] and value.lower() in _OPENERS:
         raise KimiError(
             tr("--out needs a name before the prompt, as in --out answer {word} …", word=value)

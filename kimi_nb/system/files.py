@@ -20,7 +20,8 @@ _COMMON_CAUSES = (  # In the system's words.
 
 def locate(path: StrPath) -> Path:
     """Backslashes separate folders on every system, so a Windows notebook runs on Binder."""
-    return Path(os.fspath(path).replace("\\", "/")).expanduser()
+    # Path.expanduser raises for a name such as ~$lock.xlsx.
+    return Path(os.path.expanduser(os.fspath(path).replace("\\", "/")))  # noqa: PTH111
 
 
 @contextmanager

@@ -87,7 +87,11 @@ def test_var_takes_an_expression(kernel, service):
         "rian[0]": "There is no variable rian. Did you mean rain?",
         "rain['x']": "rain['x'] raised KeyError: 'x'",
         "rain[": "is not a Python expression",
-        "n + 1": "put quotes round",
+        "n * 100 What is it?": "put quotes round",
+        "rain.nope": "has no attribute 'nope'",
+        "print(n)": "gives None",
+        "id": "There is no variable id",
+        "n --file ~$lock.xlsx": "~$lock.xlsx does not exist",
         "n=3": "is not a Python expression",
     }.items():
         assert said in kernel.run(f"%%kimi --var {expression}\nWhy?").error
