@@ -12,7 +12,7 @@ from ..core.events import Watcher
 from ..core.request import Context, compose
 from ..core.sent import RequestLog
 from ..core.summaries import SUMMARY_INSTRUCTIONS
-from ..core.text import digest
+from ..core.text import digest, language_of
 from ..core.transcript import Transcript, summary_message
 from ..core.turn import Usage
 from ..service.models import prompt_parts
@@ -87,6 +87,11 @@ class Compactor:
     def _divider(self) -> Divider[Turn]:
         summary, context = self._transcript.summary, self._context
         self.turn.opening = [summary_message(summary)]
+        if not (self._kept or self._view.turns[-1].finished):
+            say = language_of(summary)
+            self.turn.notes.append(
+                say("The last turn was unfinished, and is in the summary. Ask Kimi to carry on.")
+            )
         turns = [self.turn]
         for turn in self._kept:
             earlier = len(compose(context.system, turns, context.tools))
@@ -105,6 +110,7 @@ def _kept_copy(turn: Turn, number: int, earlier: int) -> Turn:
         turn.branch(),
         number=number,
         earlier=earlier,
+        copy_of=turn.identity,
         origin="",
         replaces="",
         continued=False,

@@ -347,7 +347,7 @@ class Conversation:
         turn.number, turn.earlier = len(context.earlier) + 1, len(context.messages(turn)) - 1
         turn.origin, turn.cache_key = run.cell.origin, context.cache_key
         turn.system_digest = digest(context.system)
-        turn.replaces = question.replace.id if question.replace else ""
+        turn.replaces = question.replace.identity if question.replace else ""
         notes = notes_for(turn, view, context)
         skipped = [call for earlier in context.earlier for call in earlier.pending]
 

@@ -141,7 +141,7 @@ def view_of(cells: Sequence[Cell[T]], count: int, is_inside: bool = False) -> Vi
     for index, cell in enumerate(cells[:count]):
         is_left = not (is_inside and index == count - 1)
         if cell in lent and not cell.turns:
-            turns |= {turn.id: turn for turn in lent[cell]}
+            turns |= {turn.identity: turn for turn in lent[cell]}
         for entry in cell.entries:
             if entry.undone:
                 continue
@@ -151,15 +151,17 @@ def view_of(cells: Sequence[Cell[T]], count: int, is_inside: bool = False) -> Vi
                     named = _by_name(cells[index + 1 :])
                     lent, strays = _grouped(entry.turns, named), _strays(entry, named)
                 away = {turn for own in (*lent.values(), *strays.values()) for turn in own}
-                turns = {t.id: t for t in entry.turns if t not in away}
+                turns = {t.identity: t for t in entry.turns if t not in away}
             elif isinstance(entry, Gap):
                 view.gaps.append(entry)
             else:
                 while entry.replaces in turns:
                     turns.popitem()
-                turns[entry.id] = entry
+                if not entry.copy_of and turns.get(entry.id, entry).copy_of:
+                    del turns[entry.id]  # Its compaction was moved above it.
+                turns[entry.identity] = entry
         if cell in strays and is_left:
-            turns |= {turn.id: turn for turn in strays[cell]}
+            turns |= {turn.identity: turn for turn in strays[cell]}
     view.turns = list(turns.values())
     return view
 

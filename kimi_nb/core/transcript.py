@@ -56,7 +56,7 @@ def _said_in(turn: Turn) -> Iterator[tuple[str, str]]:
     for round in turn.rounds:
         yield "Assistant", text_of(round.message)
         for call in round.calls:
-            yield "Call", f"{call.name} {turn.code_in(call) or call.arguments_to_run}"
+            yield "Call", f"{call.name} {call.arguments}"  # Its result tells of any edit.
             yield "Result", call.result
 
 

@@ -116,6 +116,8 @@ class Call:
         self.settle("denied", f"The user denied this call, so it did not run. {reason}".strip())
 
     def settle(self, status: Status, text: str, images: Sequence[Json] = ()) -> None:
+        if self.edited is not None:  # It is only shown and saved from now on.
+            self.edited, self.worked = self.admit(self.edited), self.admit(self.worked)
         text = self.admit(text)
         content = [text_part(text), *images] if images else text
         self.reply, self.status = self._tool_message(content), status
@@ -237,6 +239,7 @@ class Turn:
     schema: Any = None  # The class behind `response_format`. No file holds it.
     sent: list[SentRequest] = field(default_factory=list)
     id: str = field(default_factory=lambda: uuid4().hex)
+    copy_of: str = ""  # For one that a compaction kept, the original's id.
     origin: str = ""  # The cell that asked it.
     cache_key: str = ""
     system_digest: str = ""  # Of the system prompt that it was sent with. Empty if unknown.
@@ -247,6 +250,11 @@ class Turn:
     loaded_live: bool = False  # The user loaded it while live, so it is sent even if simulated.
     restored: bool = False  # It was read from a notebook, so its waiting calls never run.
     misshown: bool = False  # Its card showed something else, and the user has not been told.
+
+    @property
+    def identity(self) -> str:
+        """Turns that share it count once."""
+        return self.copy_of or self.id
 
     @property
     def prompt(self) -> str:

@@ -3,14 +3,13 @@
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from traceback import format_exception_only
 from typing import Any
 
-from IPython.core.displaypub import DisplayPublisher
 from IPython.core.getipython import get_ipython
 
 from ..attach.above import picture_in
 from ..attach.documents import bundle_text
+from ..core.messages import Json
 from ..tools.python.output import Output
 from ..tools.python.session import Session, replaced
 
@@ -41,16 +40,33 @@ class NotebookSession(Session):
 
     @contextmanager
     def captured(self, output: Output) -> Iterator[None]:
-        def show_error(*_: object, **__: object) -> None:
-            """Some magics show an error instead of raising it."""
-            output.write("".join(format_exception_only(sys.exception())))
-
         shell = self._shell
+        # Not round `shell.system`, which fills in {names} from its caller's frame.
+        commands = sys.modules[shell.system_piped.__module__]
+        run_command = commands.system
+
+        def publish(data: Json, *_: Any, **__: Any) -> None:
+            picture = picture_in(data, "image")
+            if text := output.pictures.add(picture) if picture else bundle_text(data):
+                output.write(f"{text}\n")
+
+        def system(command: str) -> object:
+            status = run_command(command)
+            if output.was_interrupted:  # IPython stops only the command.
+                raise KeyboardInterrupt
+            return status
+
         with ExitStack() as stack:
             stack.enter_context(super().captured(output))
-            stack.enter_context(replaced(shell, "display_pub", _Publisher(output)))
-            stack.enter_context(replaced(shell, "showtraceback", show_error))
-            stack.enter_context(replaced(shell, "ask_exit", sys.exit))
+            for owner, name, value in [
+                (shell.display_pub, "publish", publish),
+                (shell.display_pub, "clear_output", lambda wait=False: None),
+                (commands, "system", system),
+                (shell, "system", shell.system_piped),  # A terminal's own writes past Python.
+                (shell, "showtraceback", _raise_again),
+                (shell, "ask_exit", sys.exit),
+            ]:
+                stack.enter_context(replaced(owner, name, value))
             # Whatever format the user has chosen for plots: the model cannot read SVG.
             formatter = shell.display_formatter.ipython_display_formatter
             formatter.for_type_by_name("matplotlib.figure", "Figure", output.show)
@@ -58,15 +74,7 @@ class NotebookSession(Session):
             yield
 
 
-class _Publisher(DisplayPublisher):
-    def __init__(self, output: Output) -> None:
-        super().__init__()  # type: ignore[no-untyped-call]
-        self._output = output
-
-    def publish(self, data: Any, *_: Any, **__: Any) -> None:
-        picture = picture_in(data, "image")
-        if text := self._output.pictures.add(picture) if picture else bundle_text(data):
-            self._output.write(f"{text}\n")
-
-    def clear_output(self, wait: bool = False) -> None:
-        """The model is sent what was cleared too."""
+def _raise_again(*_: object, **__: object) -> None:
+    """`%run` shows an error in place of raising it, and the code would pass for working."""
+    if error := sys.exception():
+        raise error

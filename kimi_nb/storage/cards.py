@@ -43,6 +43,7 @@ class _Placed(BaseModel, defer_build=True):
     replaces: _Word
     loaded_live: bool
     continued: bool
+    copy_of: _Word = ""
     turn: StoredTurn
 
 
@@ -123,6 +124,7 @@ def _placed(turn: Turn) -> Json:
         "replaces": turn.replaces,
         "loaded_live": turn.loaded_live,
         "continued": turn.continued,
+        "copy_of": turn.copy_of,
         "turn": stored(turn),
     }
 
@@ -161,6 +163,7 @@ def _turn(placed: _Placed, kind: type[T], settings: Settings) -> T:
     turn = revived(placed.turn, kind, settings)
     turn.id, turn.cache_key, turn.replaces = placed.id, placed.cache_key, placed.replaces
     turn.loaded_live, turn.continued = placed.loaded_live, placed.continued
+    turn.copy_of = placed.copy_of
     for round in turn.rounds:  # No card shows what was typed into a panel.
         round.reason = ""
         for call in round.calls:

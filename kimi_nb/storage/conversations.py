@@ -121,7 +121,8 @@ def _from_notebook(document: Json, kind: type[T], settings: Settings) -> Saved[T
             tr("no card in it holds a turn; run its cells, and save it with its outputs")
         )
     for turn in view.turns:
-        turn.id, turn.replaces = uuid4().hex, ""  # The same cards may be on the page.
+        # The same cards may be on the page.
+        turn.id, turn.replaces, turn.copy_of = uuid4().hex, "", ""
     return Saved(view.system.text if view.system else None, "", view.turns, view.gaps)
 
 

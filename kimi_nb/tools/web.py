@@ -60,7 +60,7 @@ def _objection(turn: Turn, call: Call) -> str:
     given = [*turn.given_addresses, *texts_with_addresses([turn])]
     if isinstance(url, str) and is_given(url, given):
         return ""
-    return later("Neither you nor a search gave this address, and an address can carry data out.")
+    return later("No prompt or search result here has this address, and it could carry data out.")
 
 
 def _result(pages: list[web.Page]) -> Result:

@@ -5,6 +5,7 @@ from support.service import USAGE, Reply, assert_valid, calls, chunk, event, ref
 
 import kimi_nb
 from kimi_nb import ContextError, KimiError, Paused, ReplyError
+from kimi_nb.core.cells import Cell, view_of
 
 TOO_LONG = refuses(400, "invalid_request_error", "Your request exceeded model token limit: 9")
 
@@ -78,6 +79,26 @@ def test_past_the_limit_it_reads_every_turn_in_pieces_and_the_stopped_turn_goes_
     service.replies.clear()
     assert chat.resume().finished and service.results() == ["rows"]
     assert_valid(service.last.json)
+
+
+def test_a_stopped_turn_that_is_summarised_too_says_how_to_go_on(service):
+    service.will(calls(("read", {})), TOO_LONG)
+    with pytest.raises(ContextError):
+        kimi_nb.ask("Read it.")
+    kimi_nb.current().compact(keep=0)
+    assert "was unfinished" in repr(kimi_nb.current().turns[0])
+
+
+def test_a_kept_turn_counts_once_wherever_its_compaction_goes(chat):
+    chat.compact()
+    *turns, divider = chat.history.cells[0].entries
+    summary, _, last = divider.turns
+
+    def seen(*entries):
+        return view_of([Cell(entries=[each]) for each in entries], len(entries)).turns
+
+    assert seen(*turns[:2], divider, *turns[2:]) == [summary, *turns[2:]]
+    assert seen(*turns, last) == [*turns[:-1], last]  # It is deleted, and the copy had gone on.
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ def kernel(service, tmp_path):
 def test_code_runs_as_a_cell_would_and_nothing_of_it_reaches_the_cell(kernel, service):
     kernel.ok("rain = [3, 5]\n%config InlineBackend.figure_formats = ['svg']")
     cases = {
-        "!echo from-shell\n%precision 2\nsum(rain)": "from-shell\n\nLast value:\n8",
+        "output = 'shell'\n!echo from-{output}\n%precision 2\nsum(rain)": "from-shell\n\nLast value:\n8",
         "display('shown', rain)": "'shown'\n[3, 5]",
         "import asyncio\nwaited = await asyncio.sleep(0, 1)": "The code ran, and showed nothing.",
         "\n\nrain[2]": "Error: IndexError: list index out of range\n  At line 3: rain[2]",
@@ -29,6 +29,9 @@ def test_code_runs_as_a_cell_would_and_nothing_of_it_reaches_the_cell(kernel, se
         "%%kimi\nHello": "KimiError: %%kimi and %kimi do not work",
         "%kimi offline": "KimiError: %%kimi and %kimi do not work",
         "%no_such_magic": "UsageError",
+        "%%writefile bad.py\n1 / 0": "Writing bad.py",
+        "%run bad.py": "At line 1 of bad.py: 1 / 0",
+        "import ipywidgets\nwith ipywidgets.Output(): print('in a widget')": "in a widget",
     }
     plots = "import matplotlib.pyplot as plt\nplt.plot(rain)\nplt.show()\nplt.bar([1], [2]);"
     service.will(runs(*cases, plots), says("Done."))
@@ -44,19 +47,22 @@ def test_code_runs_as_a_cell_would_and_nothing_of_it_reaches_the_cell(kernel, se
     names = ["kimi_nb: module kimi_nb", "rain: list of 2 items"]
     assert service.prompts()[0][0]["text"].split("\n")[2:-1] == names
     after = kernel.ok("print(waited)\nplt.plot(rain);")
+    worked = kernel.ok("print(kimi_nb.current().turns[0].code)").text
+    assert "Overwriting bad.py" in kernel.ok(worked).text
     assert "1\n" in after.text and "image/svg+xml" in after.outputs[0]["data"]
 
 
 @pytest.mark.parametrize("wait", ["while True: pass", "!sleep 60"])
 def test_an_interrupt_stops_the_code_and_the_turn_goes_on(kernel, service, tmp_path, wait):
     started = "!touch started;" + wait[1:] if "!" in wait else f"open('started', 'w')\n{wait}"
-    service.will(runs(f"print('half')\n{started}"), says("Stopped."))
+    service.will(runs(f"print('half')\n{started}\nprint('after')"), says("Stopped."))
     request = kernel.start("%%kimi --run --yes --out said\nGo.", "a")
     wait_until((tmp_path / "started").exists)
     kernel.manager.interrupt_kernel()
     assert "%kimi continue" in kernel.finish(request).error and len(service.requests) == 1
     kernel.ok("%kimi continue", "b")
-    assert service.results()[0].startswith("half\n") and "Interrupted" in service.results()[0]
+    assert service.results()[0].startswith("half\n") and "after" not in service.results()[0]
+    assert "Interrupted: the user stopped the code" in service.results()[0]
     assert kernel.ok("print(said)").text == "Stopped.\n"
 
 

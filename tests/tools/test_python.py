@@ -7,6 +7,8 @@ import logging
 import pickle
 import signal
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import matplotlib.pyplot as plt
 import numpy
@@ -57,6 +59,10 @@ def offered(request):
         ("import inspect\ndef f(): pass\nprint(inspect.getsource(f))", "def f(): pass"),
         ("n = 2\n[n * i for i in (1, 2)]", "Last value:\n[2, 4]"),
         ("0", "Last value:\n0"),
+        ("for n in range(50_000): print(f'{n}/50000', end='\\r')", "49999/50000"),
+        ("if __name__ == '__main__': print('main')", "main"),
+        ("[object()]", "Last value:\n[<object object>]"),
+        ("import asyncio\nprint(await asyncio.sleep(0, 'x'))", "x"),
     ],
 )
 def test_the_model_gets_what_was_printed_and_the_last_value(run, service, code, result):
@@ -143,10 +149,29 @@ def test_plots_go_as_images_once_each_and_the_users_own_figure_stays(run, servic
     plt.close(own)
 
 
-def test_a_log_handler_made_by_the_code_goes_on_writing_to_the_user(run, names, capsys):
-    run("import logging\nhandler = logging.StreamHandler()")
-    names["handler"].emit(logging.makeLogRecord({"msg": "later"}))
-    assert capsys.readouterr().err == "later\n"
+def test_logs_and_its_own_threads_reach_the_model_and_the_users_threads_do_not(run, names, capsys):
+    names["log"] = log = logging.Logger("own")
+    log.addHandler(logging.StreamHandler())
+    with ThreadPoolExecutor(1) as names["pool"]:
+        names["pool"].submit(int).result()
+        code = "import threading\nnew = threading.Thread(target=log.warning, args=['dropped'])\n"
+        call = run(code + "new.start(); new.join(); pool.submit(print, 'private').result()")
+    log.warning("later")
+    assert call.result == "dropped" and capsys.readouterr() == ("private\n", "later\n")
+
+
+@pytest.mark.parametrize("is_run", [True, False])
+def test_a_secret_in_an_edit_is_used_and_then_neither_sent_nor_kept(service, names, is_run):
+    service.will(runs("password = ..."), says())
+    with pytest.raises(Paused) as paused:
+        kimi_nb.ask("Go.", run=names)
+    paused.value.turn.pending[0].edit(code="password = 'Tr0ub4dor-xk92'")
+    turn = kimi_nb.current().resume() if is_run else kimi_nb.current().deny()
+    assert names.get("password") == ("Tr0ub4dor-xk92" if is_run else None)
+    kimi_nb.current().save("chat.json")
+    kimi_nb.current().compact(keep=0)
+    kept = [Path("chat.json").read_text(), turn._repr_html_(), *service.requests]
+    assert "Tr0ub4dor" not in str(kept)
 
 
 @pytest.mark.parametrize("stop", ["stop()", "try: stop()\nexcept BaseException: pass"])
@@ -159,6 +184,7 @@ def test_an_interrupt_keeps_the_output_and_the_turn_goes_on(service, names, stop
     assert "second" not in names and signal.getsignal(signal.SIGINT) is handler
     assert kimi_nb.current().resume().answer == "Done."
     assert service.results()[0].startswith("half\n\nInterrupted") and names["second"] == 1
+    assert ("ran on" in service.results()[0]) is ("except" in stop)
 
 
 def test_each_round_waits_for_approval_and_an_edit_is_what_runs(service, names):

@@ -53,7 +53,7 @@ def test_sources_are_linked_counted_saved_and_replayed(service):
 @pytest.mark.parametrize("url", [f"{NEWS}&data=secret", "https://linked.example/x"])
 def test_a_made_up_or_merely_linked_address_waits(service, url):
     service.will(searches(), finds(NEWS), fetches(NEWS), page(), fetches(url), page(url), says())
-    with pytest.raises(Paused, match="can carry data out"):
+    with pytest.raises(Paused, match="could carry data out"):
         kimi_nb.ask("News?", search=True, run={}, yes=True)
     assert fetched(service) == [NEWS]
     kimi_nb.current().resume()

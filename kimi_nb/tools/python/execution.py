@@ -4,6 +4,7 @@ import ast
 import asyncio
 import inspect
 import linecache
+import re
 import signal
 import sys
 import threading
@@ -14,16 +15,18 @@ from typing import Any
 from ...attach.parts import uncoloured
 from ...attach.reprs import bounded_repr
 from ...core.code import END_FIGURES
+from ...core.tables import is_from
 from ...core.text import digest, shorten
 from ...system.loops import await_here, free_loop
 from ...system.threads import has_threads, wait_for_result
 from ..results import Result
 from ..running import CutShort
-from .faults import fault_text, lines_before
+from .faults import CaughtInterrupt, fault_text, lines_before
 from .output import Output
 from .session import Session
 
 _NOTHING_SHOWN = "The code ran, and showed nothing."
+_ADDRESS = re.compile(" at 0x[0-9a-fA-F]+(?=>)")  # It would defeat a recording.
 _one_at_a_time = threading.RLock()  # The process has one stdout.
 _running: list[Output] = []
 
@@ -38,9 +41,10 @@ def execute(code: str, session: Session, limit: int) -> Result:
     value, error, ran = "", None, ""
     with _one_at_a_time, _noted(output), session.captured(output), _new_figures() as new_figures:
         try:
-            with _interruptible():
+            with _interruptible(output):
                 last = _evaluate(code, file, session)
-                ran = code
+                # A cell magic works only at the top of a cell.
+                ran = session.python_for(code) if code.lstrip().startswith("%%") else code
                 value = _show(last, new_figures(), output)
         except BaseException as raised:
             error = raised
@@ -69,6 +73,7 @@ def execute(code: str, session: Session, limit: int) -> Result:
 def _evaluate(code: str, file: str, session: Session) -> Any:
     """Returns the value of a last expression that no semicolon hides."""
     source = session.python_for(code)
+    session.namespace.setdefault("__name__", "__main__")
     linecache.cache[file] = (len(source), None, source.splitlines(keepends=True), file)
     body = ast.parse(source, file).body
     trees: list[tuple[Any, str]] = [(ast.Module(body, []), "exec")]
@@ -109,7 +114,10 @@ def _show(last: Any, figures: list[Any], output: Output) -> str:
         output.show(figure)
     if last is None or output.has_shown(last) or output.show(last):
         return ""
-    return uncoloured(bounded_repr(last))
+    if is_from(last, "pandas.io.formats.style", "Styler"):
+        return str(last.to_string(delimiter="\t")).rstrip()
+    text = uncoloured(bounded_repr(last))
+    return text if isinstance(last, str) else _ADDRESS.sub("", text)
 
 
 def _show_unfinished(figures: list[Any], output: Output) -> None:
@@ -150,24 +158,24 @@ def _new_figures() -> Iterator[Any]:
 
 
 @contextmanager
-def _interruptible() -> Iterator[None]:
-    """`!command` and a bare `except` swallow an interrupt, which must still stop the turn."""
+def _interruptible(output: Output) -> Iterator[None]:
+    """Code may catch an interrupt, which must still stop the turn."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return
-    interrupts: list[KeyboardInterrupt] = []
 
     def interrupt(*_: object) -> None:
-        interrupts.append(KeyboardInterrupt())
-        raise interrupts[-1]
+        output.was_interrupted = True
+        raise KeyboardInterrupt
 
     before = signal.signal(signal.SIGINT, interrupt)
     try:
         yield
-    except Exception:
-        if not interrupts:
-            raise
+    except Exception as error:
+        if output.was_interrupted:
+            raise CaughtInterrupt().with_traceback(error.__traceback__) from None
+        raise
     finally:
         signal.signal(signal.SIGINT, before or signal.default_int_handler)
-    if interrupts:
-        raise KeyboardInterrupt
+    if output.was_interrupted:
+        raise CaughtInterrupt

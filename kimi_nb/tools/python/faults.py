@@ -3,6 +3,7 @@
 import ast
 import linecache
 from itertools import pairwise
+from pathlib import PurePath
 from traceback import format_exception_only, walk_tb
 from typing import Any
 
@@ -13,6 +14,10 @@ from .session import CannotAsk
 _INNERMOST_FRAMES = 4
 
 
+class CaughtInterrupt(KeyboardInterrupt):
+    """The code went on after it."""
+
+
 def fault_text(error: BaseException, file: str, namespace: dict[str, Any], limit: int) -> str:
     if isinstance(error, SyntaxError) and error.filename == file:
         said = f"Error: nothing ran. {type(error).__name__}: {error.msg}"
@@ -20,13 +25,15 @@ def fault_text(error: BaseException, file: str, namespace: dict[str, Any], limit
     places = [
         _place(frame.f_code.co_filename, line, file, frame.f_code.co_name)
         for frame, line in walk_tb(error.__traceback__)
-        if frame.f_globals is namespace
+        if frame.f_globals is namespace or frame.f_globals.get("__name__") == "__main__"
     ]
     places = list(dict.fromkeys(places))  # A recursion repeats its frames.
     return "\n".join([shorten(_cause(error), limit), *places[:1], *places[1:][-_INNERMOST_FRAMES:]])
 
 
 def _cause(error: BaseException) -> str:
+    if isinstance(error, CaughtInterrupt):
+        return "Interrupted: the user tried to stop the code, but it caught that and ran on."
     if isinstance(error, KeyboardInterrupt):
         return "Interrupted: the user stopped the code. What it had done until then stays."
     if isinstance(error, SystemExit):
@@ -40,7 +47,11 @@ def _cause(error: BaseException) -> str:
 
 
 def _place(file: str, line: int, own_file: str, function: str) -> str:
-    where = f"line {line}" if file == own_file else f"line {line} of earlier code"
+    path = PurePath(file)
+    is_script = path.suffix == ".py" and not path.parent.name.startswith("ipykernel_")
+    where = f"line {line}"
+    if file != own_file:
+        where += f" of {path.name if is_script else 'earlier code'}"
     within = "" if function.startswith("<") else f", in {function}"
     return f"  At {where}{within}: {shorten(linecache.getline(file, line).strip(), 200)}"
 

@@ -1,7 +1,6 @@
 """What running code prints and shows, in order and in bounded memory."""
 
-import io
-from typing import Any, TextIO
+from typing import Any
 
 from ...attach.images import figures_in
 from ...attach.parts import uncoloured
@@ -14,25 +13,22 @@ _SLACK = 8  # How many times the limit is held before the middle is dropped.
 class Output:
     def __init__(self, limit: int) -> None:
         self.pictures = Pictures()
+        self.was_interrupted = False
         self._limit = max(limit, 2)
         self._head = ""
         self._pieces: list[str] = []
-        self._held = self._length = 0
+        self._held = self._dropped = 0
         self._figures: list[Any] = []
 
     @property
     def is_cut(self) -> bool:
-        return self._length > self._limit
+        return len(self._settled()) > self._limit
 
     def write(self, text: str) -> None:
         self._pieces.append(text)
         self._held += len(text)
-        self._length += len(text)
         if self._held > self._limit * _SLACK:
-            held = "".join(self._pieces)
-            self._head = self._head or held[: self._limit]
-            self._pieces = [held[-self._limit * 2 :]]
-            self._held = self._limit * 2
+            self._settled()
 
     def show(self, value: Any) -> bool:
         """False if it is no picture."""
@@ -47,41 +43,20 @@ class Output:
 
     def text(self) -> str:
         """Of a long output, the start and the end, where a result usually stands."""
-        held, half = "".join(self._pieces), self._limit // 2
-        if not self.is_cut:
-            return _as_on_screen(held)
-        head = _as_on_screen((self._head or held)[:half])
-        tail = admit(held[-self._limit * 2 :])[-half:]  # The end of a secret could not be told.
-        mark = f"[Shortened: the start and the end of {self._length:,} characters.]"
-        return f"{head}\n{mark}\n{_as_on_screen(tail)}"
+        text, half = self._settled(), self._limit // 2
+        if self.is_cut or self._dropped:
+            length = self._dropped + len(text)
+            mark = f"[Shortened: the start and the end of {length:,} characters.]"
+            tail = admit(text)[-half:]  # The end of a secret could not be told by itself.
+            text = f"{(self._head or text)[:half]}\n{mark}\n{tail}"
+        return text.replace("\r", "").rstrip()
 
-    def stream(self, original: TextIO) -> "_Stream":
-        return _Stream(self, original)
-
-
-class _Stream(io.TextIOBase):
-    """A log handler may keep it, so after the run it writes where the user can see."""
-
-    encoding = "utf-8"
-
-    def __init__(self, output: Output, original: TextIO) -> None:
-        self._target: Output | TextIO = output
-        self._original = original
-
-    def write(self, text: str) -> int:
-        if not isinstance(text, str):
-            raise TypeError(f"write() argument must be str, not {type(text).__name__}")
-        self._target.write(text)
-        return len(text)
-
-    def writable(self) -> bool:
-        return True
-
-    def __exit__(self, *_: object) -> None:
-        self._target = self._original
-
-
-def _as_on_screen(text: str) -> str:
-    """A progress bar leaves only its last state."""
-    lines = uncoloured(text).split("\n")
-    return "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in lines).rstrip()
+    def _settled(self) -> str:
+        """What is held, as a screen would show it: a progress bar leaves only its last state."""
+        lines = uncoloured("".join(self._pieces)).split("\n")
+        text = "\n".join(line[line.rstrip("\r").rfind("\r") + 1 :] for line in lines)
+        if (extra := len(text) - self._limit * 3) > 0:
+            self._head = self._head or text[: self._limit]
+            self._dropped, text = self._dropped + extra, text[extra:]
+        self._pieces, self._held = [text], len(text)
+        return text

@@ -4,12 +4,16 @@ import builtins
 import getpass
 import io
 import sys
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TextIO
 
 from ...system import cells
+from ...system.default import Default
 from .output import Output
+
+_capturing: Default[Output | None] = Default(None)
 
 
 class CannotAsk(BaseException):
@@ -49,10 +53,27 @@ class Session:
     @contextmanager
     def captured(self, output: Output) -> Iterator[None]:
         """Within it, nothing waits for the user, and all that is shown goes to `output`."""
+        others = set(threading.enumerate())
+
+        def writer(stream: TextIO) -> Callable[[str], int]:
+            original = stream.write
+
+            def write(text: str) -> int:
+                # The user's own threads print what the model has no business with.
+                is_ours = _capturing.get() is output or threading.current_thread() not in others
+                if not (is_ours and isinstance(text, str)):
+                    return original(text)
+                output.write(text)
+                return len(text)
+
+            return write
+
         with ExitStack() as stack:
+            stack.enter_context(_capturing.replaced_here(output))
             for owner, name, value in [
-                (sys, "stdout", stack.enter_context(output.stream(sys.stdout))),
-                (sys, "stderr", stack.enter_context(output.stream(sys.stderr))),
+                # The streams themselves stay, since log handlers hold them.
+                (sys.stdout, "write", writer(sys.stdout)),
+                (sys.stderr, "write", writer(sys.stderr)),
                 (sys, "stdin", _NoInput()),
                 (builtins, "input", _refuse_to_ask),
                 (getpass, "getpass", _refuse_to_ask),
