@@ -32,8 +32,9 @@ LAB = {
 STAYS_ENGLISH = {
     # It goes to the model, in an attachment or a tool's result.
     "attach/above.py": "_of_cell",
-    "attach/delimited.py": "_described _separator",
+    "attach/delimited.py": "_described _about_strays _separator",
     "attach/documents.py": "bundle_text with_output",
+    "attach/frames.py": "wrapped_frame",
     "attach/grids.py": "sampled_grid _layout _raggedness",
     "attach/names.py": "names",
     "attach/pdf/annotations.py": "annotations",

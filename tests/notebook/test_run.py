@@ -19,7 +19,7 @@ def kernel(service, tmp_path):
 def test_code_runs_as_a_cell_would_and_nothing_of_it_reaches_the_cell(kernel, service):
     kernel.ok("rain = [3, 5]\n%config InlineBackend.figure_formats = ['svg']")
     cases = {
-        "output = 'shell'\n!echo from-{output}\n%precision 2\nsum(rain)": "from-shell\n\nLast value:\n8",
+        "output = 'shell'\n!echo {output}\n%precision 2\nsum(rain)": "shell\n\nLast value:\n8",
         "display('shown', rain)": "'shown'\n[3, 5]",
         "import asyncio\nwaited = await asyncio.sleep(0, 1)": "The code ran, and showed nothing.",
         "\n\nrain[2]": "Error: IndexError: list index out of range\n  At line 3: rain[2]",
