@@ -10,7 +10,8 @@ from .date_formats import DATE_CODE, Token, date_writer
 
 _Writer = Callable[[float], str]
 _TOKEN = re.compile(
-    rf'"[^"]*"|[\\_*].|\[[^\]]*\]|general|e[+-]|{DATE_CODE.pattern}|.', re.IGNORECASE | re.DOTALL
+    rf'"[^"]*"|[\\_*].|![.,/0]|\[[^\]]*\]|general|e[+-]|{DATE_CODE.pattern}|.',
+    re.IGNORECASE | re.DOTALL,
 )
 _CONDITION = re.compile(r"\[(<=|>=|<>|<|>|=) *(-?[\d.]+)\]")
 _COMPARISONS = {"<": "lt", "<=": "le", ">": "gt", ">=": "ge", "=": "eq", "<>": "ne"}
@@ -19,6 +20,7 @@ _COLOUR = re.compile(r"\[(?:black|blue|cyan|green|magenta|red|white|yellow|color
 _NAMED_LOCALES = {"zh": "804", "en": "409", "x-sysdate": "f800", "x-systime": "f400"}
 # What these show depends on the reader's computer, so they get the form that none can misread.
 _OF_THE_SYSTEM = {0xF800: "yyyy-mm-dd", 0xF400: "h:mm:ss"}
+_SIGN = re.compile("[-−－–(（]")
 _DIGITS = ("0", "#", "?")
 _EXACT = Context(prec=1000, rounding=ROUND_HALF_UP)  # Not the user's, who may have changed it.
 
@@ -52,9 +54,22 @@ class NumberFormat:
     def __call__(self, number: float) -> str:
         try:
             text = self._written(number).strip()
+            if number < 0 and text:
+                text = self._signed(text, number)
         except (ValueError, ArithmeticError):
             return f"[shown as ####: {general(number)}]"
         return text or f"[shown as blank: {general(number)}]"
+
+    def _signed(self, text: str, number: float) -> str:
+        """A format may mark a negative only by its colour, or by words of its own."""
+        digits = re.sub(r"\D", "", text)
+        if digits and (text[0] == "-" or not digits.strip("0")):
+            return text
+        positive = self._written(-number)
+        if digits and len(_SIGN.findall(text)) > len(_SIGN.findall(positive)):
+            return text
+        is_alike = digits and set(text) <= set(f"{positive}0123456789., ")
+        return f"-{text}" if is_alike else f"[shown as {text}: {general(number)}]"
 
     def _written(self, number: float) -> str:
         writers = self._writers
@@ -87,7 +102,7 @@ def _writer(section: list[str], from_1904: bool) -> _Writer:
             tokens.append(("", found[1]))
         elif code == "[dbnum1]":
             in_numerals = True
-        elif text[0] in '"\\':
+        elif text[0] in '"\\!' and text != "!":  # Chinese Excel escapes with "!".
             tokens.append(("", text[1:-1] if text[0] == '"' else text[1:]))
         elif text[0] in "_*" or _COLOUR.fullmatch(code) or _CONDITION.fullmatch(code):
             continue

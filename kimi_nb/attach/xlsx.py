@@ -24,11 +24,12 @@ from openpyxl.utils import column_index_from_string
 from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, from_ISO8601, to_excel
 
 from .number_formats import NumberFormat
-from .rows import Cell, Row, letters
+from .rows import Cell, Row, letters, shown
 
 MAX_CELLS = 10_000_000  # With the empty ones to the left of a value.
 _TRUE = ("1", "true")
 _ESCAPE = re.compile("_x(00[0-9A-Fa-f]{2})_")
+_LIFTS = {"superscript": "sup", "subscript": "sub"}
 # Built-in formats that depend on the reader's computer. Those for East Asia are as in China.
 _LOCAL_FORMATS = {
     (14, 30): "yyyy-mm-dd",
@@ -45,6 +46,9 @@ _LOCAL_FORMATS = {
     (47,): "mm:ss.0",
     (57,): 'yyyy"年"m"月"',
 }
+
+
+_Runs = list[tuple[str, list[str] | None]]  # Each with its tags, or None if it has the cell's font.
 
 
 class TooManyCells(Exception):
@@ -80,7 +84,8 @@ class Workbook:
         self._zero_is_doubtful = self._is_set("calcPr", "fullCalcOnLoad")
         by_kind = dict(self._parts.values())
         self._strings = list(self._shared_strings(by_kind.get("sharedStrings")))
-        self._formats = self._number_formats(by_kind.get("styles"))
+        styles = fromstring(self._read(by_kind["styles"])) if "styles" in by_kind else Element("")
+        self._formats, self._tags = self._number_formats(styles), _tags_by_style(styles)
         self._room = MAX_CELLS
 
     def sheets(self) -> Iterator[Sheet]:
@@ -109,7 +114,7 @@ class Workbook:
     def _is_set(self, tag: str, option: str) -> bool:
         return any(each.get(option) in _TRUE for each in self._root.iterfind(self._ns + tag))
 
-    def _shared_strings(self, path: str | None) -> Iterator[str]:
+    def _shared_strings(self, path: str | None) -> Iterator[str | _Runs]:
         if path and path.lower() in self._names:
             item = self._ns + "si"
             for _, element in iterparse(io.BytesIO(self._read(path))):
@@ -117,18 +122,20 @@ class Workbook:
                     yield self._text(element)
                     element.clear()
 
-    def _text(self, element: Element) -> str:
+    def _text(self, element: Element) -> str | _Runs:
         """Plain or in runs, but without the phonetic guide."""
         tag = self._ns + "t"
-        text = element.findtext(tag) or ""
-        if len(element) > 1 or not text:
-            text += "".join(run.findtext(tag, "") for run in element.findall(self._ns + "r"))
-        return _unescaped(text)
+        text = _unescaped(element.findtext(tag) or "")
+        if text and len(element) == 1:
+            return text
+        runs: _Runs = [(text, None)]
+        for run in element.findall(self._ns + "r"):
+            font = run.find(self._ns + "rPr")
+            runs.append((_unescaped(run.findtext(tag, "")), None if font is None else _tags(font)))
+        return runs
 
-    def _number_formats(self, path: str | None) -> dict[str | None, NumberFormat]:
+    def _number_formats(self, styles: Element) -> dict[str | None, NumberFormat]:
         """By a cell's `s` attribute."""
-
-        styles = fromstring(self._read(path)) if path else Element("styleSheet")
         codes = BUILTIN_FORMATS | {n: code for ids, code in _LOCAL_FORMATS.items() for n in ids}
         for each in styles.iterfind("{*}numFmts/{*}numFmt"):
             codes[int(each.attrib["numFmtId"])] = each.get("formatCode") or "General"
@@ -161,7 +168,7 @@ class Workbook:
                 sheet.has_drawings |= len(fromstring(self._read(part))) > 0
             elif kind == "comments":
                 for each in fromstring(self._read(part)).iterfind("{*}commentList/{*}comment"):
-                    sheet.comments[each.attrib["ref"]] = self._text(each[0])
+                    sheet.comments[each.attrib["ref"]] = _marked(self._text(each[0]), [])
 
     def _cells(
         self,
@@ -184,7 +191,8 @@ class Workbook:
                 cell = self._without_result(formula, kind, saved, (column, number), shared)
                 sheet.uncalculated += bool(cell)
             if not cell:
-                cell = self._value(element, kind, saved)
+                value, tags = self._value(element, kind, saved), self._tags.get(element.get("s"))
+                cell = _marked(value, tags or []) if tags or isinstance(value, list) else value
             if not cell:
                 continue
             if type(cell) is tuple:
@@ -199,7 +207,7 @@ class Workbook:
             raise TooManyCells
         return cells
 
-    def _value(self, element: Element, kind: str, saved: str | None) -> Cell:
+    def _value(self, element: Element, kind: str, saved: str | None) -> Cell | _Runs:
         if not saved:
             inline = element.find(self._ns + "is")
             return "" if inline is None else self._text(inline)
@@ -245,6 +253,28 @@ class Workbook:
         if formula.get("t") == "array" and ":" in formula.get("ref", ""):
             code += f", for all of {formula.get('ref')}"
         return f"[{'saved as 0, perhaps ' * is_doubtful}not calculated: {code}]"
+
+
+def _tags(font: Element) -> list[str]:
+    """For the looks that change what a text means, as in a Word file."""
+    looks = {each.tag.rpartition("}")[2]: each.get("val", "1") for each in font}
+    tags = [_LIFTS.get(looks.get("vertAlign", ""), ""), "s" * (looks.get("strike") in _TRUE)]
+    return list(filter(None, tags))
+
+
+def _tags_by_style(styles: Element) -> dict[str | None, list[str]]:
+    fonts = {str(n): _tags(font) for n, font in enumerate(styles.iterfind("{*}fonts/{*}font"))}
+    used = (xf.get("fontId", "") for xf in styles.iterfind("{*}cellXfs/{*}xf"))
+    return {str(n): fonts.get(font, []) for n, font in enumerate(used)}
+
+
+def _marked(value: Cell | _Runs, of_cell: list[str]) -> str:
+    pieces = []
+    for text, tags in value if isinstance(value, list) else [(shown(value), None)]:
+        for tag in of_cell if tags is None else tags:
+            text = text and f"<{tag}>{text}</{tag}>"
+        pieces.append(text)
+    return "".join(pieces).replace("</s><s>", "")
 
 
 @cache
