@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import filterfalse
 from pathlib import Path
 
 from ..catalogue import tr
@@ -43,6 +44,8 @@ _WITHOUT_TERMINAL_CONTROLS = bytes.maketrans(b"\a\b\x1a\x1b", b"    ")
 _ISO_2022_ESCAPE = b"\x1b$B"
 # Digits are part of a word only within a four-byte character of GBK.
 _WORD = re.compile(rb"(?:(?:[\x81-\xfe][0-9]){2}|[@-~\x80-\xff])++")
+_PUNCTUATION = bytes(range(ord("0"))) + b":;<=>?"  # It is in no word.
+_TO_SPACES = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
 _ASCII = bytes(range(128))
 
 
@@ -95,8 +98,10 @@ def _likeliest(data: bytes, path: Path) -> tuple[str, bool]:
     """The encoding of text that does not declare one, and whether it is beyond doubt."""
     import chardet
 
+    # The search for words is slow, so it is spared what is plain or repeated.
+    pieces = dict.fromkeys(filterfalse(bytes.isascii, data.translate(_TO_SPACES).split()))
     # chardet scores only the first 16 kB, where code or numbers would drown out a Chinese comment.
-    words = [word for word in dict.fromkeys(_WORD.findall(data)) if not word.isascii()]
+    words = [word for word in dict.fromkeys(_WORD.findall(b" ".join(pieces))) if not word.isascii()]
     evidence = b"\n".join(words) + b"\n"
     if _is_mostly_utf8(evidence):
         return "utf-8", True

@@ -43,15 +43,32 @@ def header_place(rows: Sequence[Row]) -> int | None:
     typed = {column: kind for column, kind in usual.items() if kind != "text"}
     if not typed:
         return next((n for n, row in wide.items() if len(row) >= width - (0 not in row)), None)
-    scores, run = dict[int, tuple[int, int]](), 0
+    scores, run, block = dict[int, tuple[int, int, int]](), 0, 0
     for n, row in wide.items():
-        unlike = sum(row.get(column, kind) != kind for column, kind in typed.items())
-        if unlike * 2 > len(typed) or (unlike and not scores and not run):
-            scores[n] = unlike, list(row.values()).count("text")
-        run = run + 1 if len(row) >= width and unlike * 2 <= len(typed) else 0
-        if run == _DATA_RUN or n > LOOKED_AT // 2:
+        if n > LOOKED_AT // 2 + 1:
             break
+        # After a summary and a blank row, the table has a header of its own.
+        is_new = _follows_gap(rows, n) and all(rows[n][1] != rows[seen][1] for seen in scores)
+        unlike = sum(row.get(column, kind) != kind for column, kind in typed.items())
+        if run >= _DATA_RUN and not (is_new and unlike == len(typed) and n * 2 < len(table)):
+            continue
+        block += is_new
+        if unlike * 2 > len(typed) or (unlike and not scores and not run):
+            scores[n] = unlike, block, list(row.values()).count("text")
+        run = run + 1 if len(row) >= width and unlike * 2 <= len(typed) else 0
     return max(scores, key=scores.__getitem__, default=None)
+
+
+def _follows_gap(rows: Sequence[Row], n: int) -> bool:
+    return n > 0 and rows[n][0] > rows[n - 1][0] + 1
+
+
+def rival_header(rows: Sequence[Row], start: int) -> int | None:
+    """The number of a row of texts after the only gap below the header, which may be the header."""
+    gaps = [n for n in range(start + 1, len(rows) // 2) if _follows_gap(rows, n)]
+    if len(gaps) == 1 and set(_kinds(rows[gaps[0]][1]).values()) == {"text"}:
+        return rows[gaps[0]][0]
+    return None
 
 
 def _is_numbering(cells: Sequence[Cell]) -> bool:
@@ -67,11 +84,18 @@ def _lacks_corner(row: dict[int, str], width: int) -> bool:
 
 
 def footer_length(last: Sequence[Row], earlier: Sequence[Row]) -> int:
-    """How many rows at the end are totals, or notes: lone texts, of which `earlier` has none."""
-    may_be_note = not any(len(_kinds(cells)) == 1 for _, cells in earlier)
+    """How many rows at the end are totals, or notes: texts in rows far emptier than `earlier`."""
+    table = [_kinds(cells) for _, cells in earlier]
+    sizes, seen = set(map(len, table)), {pair for row in table for pair in row.items()}
+    fields = min((len(cells) for _, cells in earlier), default=0)
     for length, (_, cells) in enumerate(reversed(last)):
         kinds = _kinds(cells)
-        is_note = may_be_note and list(kinds.values()) == ["text"]
+        values = list(kinds.values())
+        is_sparse = len(kinds) < min(sizes, default=0) and len(kinds) * 2 <= max(sizes)
+        is_unlike = kinds.items() - seen or (len(cells) < fields and set(values) == {"text"})
+        is_note = (values == ["text"] and 1 not in sizes) or (
+            values[:1] == ["text"] and is_sparse and is_unlike
+        )
         if not is_note and not any(
             _TOTAL.fullmatch(shown(cells[n]).strip()) for n in list(kinds)[:1]
         ):

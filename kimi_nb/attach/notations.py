@@ -6,6 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from decimal import Decimal
+from functools import lru_cache
+from math import isfinite
 from typing import Any
 
 Reading = Callable[[list[str]], Sequence[Any]]  # Keys to sort by, or ValueError if one won't fit.
@@ -13,6 +15,8 @@ Reading = Callable[[list[str]], Sequence[Any]]  # Keys to sort by, or ValueError
 _UNITS = "%$€£¥￥"
 _SPACES = " '’\u00a0\u202f"
 _PLAIN = r"[+-]?+(?:[0-9]++(?:\.[0-9]*+)?+|\.[0-9]++)(?:[eE][+-]?[0-9]{1,3})?+"
+_MINUSES = "−－–"
+_NEGATIVE = re.compile(rf"^(?:[({_MINUSES}](.*?)\)?|(.*)-)$", re.MULTILINE)
 _BYTE = "(?:25[0-5]|2[0-4][0-9]|1?[0-9]{1,2})"
 _IP_ADDRESS = rf"{_BYTE}(?:\.{_BYTE}){{3}}(?![0-9.,])"  # It can look like thousands.
 _VERSION = r"(?:[0-9]\.[0-9]+|[0-9]+\.[0-9])\.[0-9]{2}(?![0-9])"  # As 1.2.10, like a date.
@@ -59,20 +63,33 @@ def _numbers(point: str, comma: str, unit: str) -> Reading:
         if unit:
             texts = [text.replace(unit, "").strip() for text in texts]
         if point != "." or not are_plain(texts):
+            lines = "\n".join(texts)
             if not fit(texts):
-                raise ValueError(point)
-            texts = "\n".join(texts).translate(plain).split("\n")
+                lines = _NEGATIVE.sub(lambda found: f"-{(found[1] or found[2]).strip()}", lines)
+                if not fit(lines.split("\n")):
+                    raise ValueError(point)
+            texts = lines.translate(plain).split("\n")
         # Floats are quicker, but would take two long ids for one.
-        return list(map(float if max(map(len, texts)) <= 15 else Decimal, texts))
+        if max(map(len, texts)) <= 15 and isfinite(sum(keys := list(map(float, texts)))):
+            return keys
+        return list(map(Decimal, texts))
 
     return read
 
 
+def _or_negative(pattern: str) -> str:
+    """With the signs of accounts and of print: (5), 5- and −5."""
+    unsigned = f"(?![^0-9\n]*[-+({_MINUSES}])(?:{pattern})"
+    return rf"{pattern}|\({unsigned}\)|{unsigned}-|[{_MINUSES}]{unsigned}"
+
+
 def _number_notation(unit: str = "") -> Notation:
-    either = f"{_number_pattern('.', ',')}|{_number_pattern(',', '.')}"
+    bare = f"{_number_pattern('.', ',')}|{_number_pattern(',', '.')}"
+    either = _or_negative(bare)
     if unit:
-        before, after = f"[+-][{unit}](?![+-])|[{unit}] ?", f"[{_SPACES}]?[{unit}]"
-        either = f"(?:{before})(?:{either})|(?:{either}){after}"
+        before, after = f"[+-][{unit}](?![-+({_MINUSES}])|[{unit}] ?", f"[{_SPACES}]?[{unit}]"
+        amount = f"(?:{before})(?:{bare})|(?:{bare}){after}"
+        either = f"{_or_negative(amount)}|(?:{before})(?:{either})|(?:{either}){after}"
     readings = {
         "with a decimal point": _numbers(".", ",", unit),
         "with a decimal comma": _numbers(",", ".", unit),
@@ -94,6 +111,7 @@ def _seconds(clock: str) -> float:
 def _dates(order: str) -> Reading:
     at_year, at_month, at_day = (order.index(part) + 1 for part in "ymd")
 
+    @lru_cache(4096)  # Days recur from batch to batch.
     def key(text: str) -> datetime:
         found = _DATE_PARTS.match(text)
         if not found or len(found[at_year]) < 4:  # The century is unknown.
@@ -126,7 +144,9 @@ NOTATIONS = [
     *map(_number_notation, _UNITS),
 ]
 # The lookahead turns most words away at their first letter.
-_ANY = re.compile(f"(?=[-+.,0-9{_UNITS}])(?:{'|'.join(n.pattern.pattern for n in NOTATIONS)})")
+_ANY = re.compile(
+    f"(?=[-+.,(0-9{_MINUSES}{_UNITS}])(?:{'|'.join(n.pattern.pattern for n in NOTATIONS)})"
+)
 
 
 def noun_of(text: str) -> str:

@@ -1,5 +1,6 @@
 """What a column of cells holds, counted a batch at a time so that memory stays bounded."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import filterfalse, islice
@@ -32,10 +33,12 @@ class _Range:
 
     def add(self, texts: list[str], count: int) -> None:
         self.count += count
-        readings = []
+        readings: list[Sequence[Any]] = []
+        are_whole = len(self.ends) > 1 and "".join(texts).isdigit()  # So all readings agree.
         for name, ends in list(self.ends.items()):
             try:
-                readings.append(self.notation.readings[name](texts))
+                read = self.notation.readings[name]
+                readings.append(readings[0] if readings and are_whole else read(texts))
                 self.ends[name] = _widened(ends, readings[-1], texts)
             except (ValueError, TypeError, ArithmeticError):  # TypeError: some have a time zone.
                 del self.ends[name]
@@ -52,6 +55,11 @@ class _Range:
         name, span = next(iter(spans.items()))
         is_usual = len(spans) > 1 or len(self.notation.readings) == 1 or name.endswith("point")
         return span if is_usual else f"{span} {name}"
+
+    def signs(self) -> str:
+        """(1) may be a footnote instead, and 5- an open range."""
+        is_odd = any(re.search(r"\)|-\D*$", shown(low[1])) for low, _ in self.ends.values())
+        return "(taking brackets or a final minus for a negative)" * is_odd
 
 
 class Tally:
@@ -106,7 +114,7 @@ class Tally:
             profile.add(plural(count, kind), profile.between(shown(low[1]), shown(high[1])))
         for each in self._ranges.values():
             noun = plural(each.count, each.notation.noun)
-            profile.add(noun, "stored as text" * is_of_sheet, each.words(profile))
+            profile.add(noun, "stored as text" * is_of_sheet, each.words(profile), each.signs())
         if len(self._words) > MOST_DISTINCT:
             examples = profile.examples(list(islice(self._words, FEW)))
             profile.add(
