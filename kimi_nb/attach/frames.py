@@ -13,18 +13,24 @@ from uuid import UUID
 
 from ..core.tables import (
     MAX_COLUMNS,
+    column_titles,
     describe_frame,
     index_names,
+    index_width,
     is_from,
-    polars_records,
+    label_count,
+    named_secrets,
+    records,
     whole_frame,
 )
+from ..core.text import plural
 from .parts import EXCERPT_LIMIT
 from .profiles import FEW, Profile, profile_lines
 
 SAMPLE_ROWS = 20
 _ALWAYS_COUNTED = 20_000  # Past this, counting mostly distinct values is slow and tells little.
 _SAMPLE = 10_000
+_SEARCHED = 20_000  # Cells, for secrets that their rows name.
 _TYPES = 5  # Described in a column of mixed objects.
 _COUNTED = (str, bytes, bool, complex, Enum, UUID)
 _ORDERED = (Real, Decimal, date, time, timedelta)
@@ -35,14 +41,44 @@ _Counts = tuple[list[tuple[Any, int]], int]  # The commonest values, and how man
 def frame_text(frame: Any) -> str:
     rows = whole_frame(frame, EXCERPT_LIMIT) or describe_frame(frame, SAMPLE_ROWS)
     table = frame.to_frame() if len(frame.shape) == 1 else frame
-    titles = list(table.columns)
+    titles = column_titles(table, table.shape[1])
     if is_from(table, "pandas", "DataFrame"):
         index = _index_lines(table.index)
         profiles = [_of_pandas(t, table.iloc[:, n]) for n, t in enumerate(titles[:MAX_COLUMNS])]
     else:
         index, profiles = [], [_of_polars(table[title]) for title in titles[:MAX_COLUMNS]]
+    for n in _with_named_secrets(table):
+        profiles[n].is_withheld = True
     columns = profile_lines(profiles, len(table), titles[MAX_COLUMNS:])
     return "\n".join([rows, "", *columns, *index])
+
+
+def wrapped_frame(value: Any) -> tuple[str, Any] | None:
+    """What a styler or a groupby is, and its frame."""
+    if is_from(value, "pandas.io.formats.style", "Styler"):
+        return "pandas Styler. Its data, without the styles, formats and hiding:", value.data
+    if is_from(value, "pandas.core.groupby", "GroupBy"):
+        keys, count, frame = value._grouper.names, value.ngroups, value.obj
+    elif is_from(value, "polars.dataframe.group_by", "GroupBy"):
+        groups, frame = value.agg(), value.df
+        keys, count = groups.columns, len(groups)
+    else:
+        return None
+    by = ", ".join("an unnamed key" if key is None else str(key) for key in keys)
+    return f"{type(value).__name__} by {by}, with {plural(count, 'group')}. Its data:", frame
+
+
+def _with_named_secrets(table: Any) -> set[int]:
+    """The columns with a secret that its row names, as in a transposed frame."""
+    levels, labels = index_width(table), label_count(table)
+    step = len(table) * min(table.shape[1], MAX_COLUMNS) // _SEARCHED + 1
+    pieces = [
+        (table.iloc if levels else table)[::step],
+        table.head(SAMPLE_ROWS),
+        table.tail(SAMPLE_ROWS),
+    ]
+    rows = (row for piece in pieces for row in records(piece, MAX_COLUMNS))
+    return {n - levels for row in rows for n in named_secrets(row, labels)}
 
 
 def _index_lines(index: Any) -> list[str]:
@@ -124,7 +160,7 @@ def _of_polars(column: Any) -> Profile:
     if dtype.is_numeric() or dtype.is_temporal():
         value = polars.col("value")
         ends = present.to_frame().select(low=value.min(), high=value.max())
-        low, high = next(polars_records(ends, 2))
+        low, high = next(records(ends, 2))
         profile.add(which, profile.between(low, high))
         if dtype.is_integer() and high - low < FEW:
             profile.add(profile.commonest(*_polars_counts(present)))

@@ -4,11 +4,24 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, zip_longest
 
-from ..core.secret_names import kind_of
+from ..core.secret_names import (
+    holds_only_secrets,
+    kind_of,
+    looks_made_up,
+    looks_typed,
+    secret_names,
+)
 from ..core.secret_text import without_secrets
-from ..core.tables import MAX_CELL_CHARS, MAX_COLUMNS, csv_line, is_hidden
+from ..core.tables import (
+    MAX_CELL_CHARS,
+    MAX_COLUMNS,
+    csv_line,
+    hides_beside,
+    is_hidden,
+    named_secrets,
+)
 from ..core.text import SECRET_REMOVED, brief, plural, shorten
-from .headers import LOOKED_AT, footer_length, header_place
+from .headers import LOOKED_AT, footer_length, header_place, rival_header
 from .profiles import profile_lines
 from .rows import Row, letters, shown
 from .tallies import Tally
@@ -29,27 +42,19 @@ def whole_grid(rows: Sequence[Row], limit: int) -> str:
         return ""  # Far too long to be worth formatting.
     place = header_place(rows)
     lines, size = [], 0
-    for line in _lines(rows, None if place is None else rows[place], limit):
+    for line in _lines(rows, place, limit):
         lines.append(line)
         if (size := size + len(line)) > limit:
             return ""
     return "".join(lines).rstrip("\n")
 
 
-def _lines(rows: Sequence[Row], header: Row | None, cell_chars: int) -> Iterator[str]:
+def _lines(rows: Sequence[Row], place: int | None, cell_chars: int) -> Iterator[str]:
     columns: Sequence[int] = range(max(len(cells) for _, cells in rows))
     if is_sparse := len(columns) > MAX_COLUMNS:  # One stray value can be 16,000 columns out.
         columns = sorted({n for _, cells in rows for n, cell in enumerate(cells) if cell})
     yield csv_line(["row", *map(letters, columns)])
-    start, titles = (header[0], map(shown, header[1])) if header else (0, iter(()))
-    guarded = {n: title for n, title in enumerate(titles) if kind_of(title, False) != "plain"}
-    for number, cells in rows:
-        texts = list(map(shown, cells))
-        for n, title in guarded.items():
-            if number > start and n < len(texts) and is_hidden(title, texts[n].strip()):
-                texts[n] = SECRET_REMOVED
-        if len(texts) - texts.count("") == 2:
-            _hide_setting(texts)
+    for number, texts in _without_secrets(rows, place):
         if max(map(len, texts)) > cell_chars:
             texts = [shorten(text, cell_chars) for text in texts]
         if is_sparse:
@@ -57,13 +62,35 @@ def _lines(rows: Sequence[Row], header: Row | None, cell_chars: int) -> Iterator
         yield csv_line([number, *texts])
 
 
-def _hide_setting(texts: list[str]) -> None:
+def _without_secrets(rows: Sequence[Row], place: int | None) -> Iterator[tuple[int, list[str]]]:
+    """`place` is that of the header. A summary above it may have one of its own."""
+    upper = header_place(rows[:place]) if place else None
+    guarded: dict[int, str] = {}
+    doubtful: set[int] = set()  # Columns whose title may be the name of one value instead.
+    for at, (number, cells) in enumerate(rows):
+        texts = list(map(shown, cells))
+        filled = [n for n, text in enumerate(texts) if text]
+        hidden = set(named_secrets(texts))
+        if at == place:  # A title such as "address1" may follow "password".
+            hidden = {n for n in hidden if n == filled[1] or looks_made_up(texts[n])}
+        else:
+            if len(filled) == 2 and _is_setting(*(texts[n] for n in filled)):
+                hidden.add(filled[1])
+            for n in guarded.keys() & filled:
+                if is_hidden(guarded[n], texts[n]) and (n not in doubtful or looks_typed(texts[n])):
+                    hidden.add(n)
+        if at in (upper, place):
+            guarded = {n: texts[n] for n in filled if n not in hidden and secret_names(texts[n])}
+            doubtful = set(filled[:1]) if hidden.intersection(filled[1:2]) else set()
+        yield number, [SECRET_REMOVED if n in hidden else text for n, text in enumerate(texts)]
+
+
+def _is_setting(name: str, value: str) -> bool:
     """A row of a name and a value, which the door would know but for the row's number."""
-    name, value = (n for n, text in enumerate(texts) if text)
-    if kind_of(texts[name], False) != "plain":
-        pair = f"\n{texts[name].rstrip(':： ')},{texts[value]}"
-        if without_secrets(pair, ()) != pair:
-            texts[value] = SECRET_REMOVED
+    if holds_only_secrets(name):
+        return hides_beside(name, value)
+    pair = f"\n{name.rstrip(':： ')},{value}"
+    return kind_of(name, False) != "plain" and without_secrets(pair, ()) != pair
 
 
 def sampled_grid(source: Iterable[Row], is_of_sheet: bool) -> str:
@@ -72,7 +99,8 @@ def sampled_grid(source: Iterable[Row], is_of_sheet: bool) -> str:
     first = list(islice(rows, LOOKED_AT))
     place = header_place(first)
     header, start = (None, 0) if place is None else (first[place], place + 1)
-    titles = [shown(cell).strip() for cell in header[1]] if header else []
+    top = [texts for _, texts in _without_secrets(first, place)]
+    titles = [] if place is None else [text.strip() for text in top[place]]
     body = _Body()
     rows, last = chain(first[start:], rows), list[Row]()
     while batch := list(islice(rows, _BATCH)):
@@ -93,16 +121,19 @@ def sampled_grid(source: Iterable[Row], is_of_sheet: bool) -> str:
         tally.profile(title, label, body.count, is_of_sheet)
         for tally, title, label in zip(body.tallies, titles, labels, strict=False)
     ]
+    for _, cells in [*first[start:], *sample[start:]]:
+        for n in named_secrets(list(map(shown, cells[:MAX_COLUMNS]))):
+            profiles[n].is_withheld = True
     return "\n".join(
         [
             f"Too long to send whole: {plural(body.count, 'row')} × {plural(width, 'column')}.",
-            *_layout(header, start, body, last[end:]),
+            *_layout(header, first, start, body, last[end:]),
             *([] if is_of_sheet else _raggedness(body)),
             *profile_lines(profiles, body.count, labels[MAX_COLUMNS:]),
             "",
             "A sample: the first and last rows, and some at even steps between them.",
             *[f"Shortened to the first {MAX_COLUMNS} columns."] * (width > MAX_COLUMNS),
-            "".join(_lines(sample, header, MAX_CELL_CHARS)).rstrip("\n"),
+            "".join(_lines(sample, place, MAX_CELL_CHARS)).rstrip("\n"),
         ]
     )
 
@@ -134,12 +165,16 @@ class _Body:
             self.tallies[n].add(cells)
 
 
-def _layout(header: Row | None, start: int, body: _Body, footer: list[Row]) -> Iterator[str]:
+def _layout(
+    header: Row | None, first: list[Row], start: int, body: _Body, footer: list[Row]
+) -> Iterator[str]:
     if header:
         above = " The rows above it are in the sample." if start > 1 else ""
         yield f"Row {header[0]} was taken for the header.{above}"
     else:
         yield "No row looks like a header, so the first is counted as data."
+    if rival := rival_header(first, start):
+        yield f"Row {rival} follows a blank row, and may be the header instead."
     if body.count:
         blank = body.last - body.first + 1 - body.count
         without = f", without {plural(blank, 'blank row')}" if blank else ""

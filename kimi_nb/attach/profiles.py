@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from ..core.secret_names import kind_of
-from ..core.tables import is_hidden, title_names
+from ..core.secret_names import holds_only_secrets
+from ..core.tables import is_hidden
 from ..core.text import SECRET_REMOVED, brief
 
 COMMONEST = 5
@@ -19,10 +19,10 @@ class Profile:
         self._label = label or brief(str(title)) or "(no name)"
         self._facts = [f"{missing:,} missing"]
         # Even a short or odd value of such a column is a secret, and so is its range.
-        self._is_secret = any(kind_of(name, False) == "sure" for name in title_names(title))
+        self.is_withheld = holds_only_secrets(title)
 
     def __str__(self) -> str:
-        facts = [self._facts[0], "values withheld"] if self._is_secret else self._facts
+        facts = [self._facts[0], "values withheld"] if self.is_withheld else self._facts
         return f"- {self._label}: {'; '.join(facts)}"
 
     def shown(self, value: object) -> str:

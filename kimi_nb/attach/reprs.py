@@ -18,8 +18,10 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from ..core.tables import array_repr, describe_frame, is_frame, is_from, whole_frame
-from ..core.text import plural, shorten
+from ..core.secret_names import holds_only_secrets, is_placeholder, secret_names
+from ..core.tables import array_repr, describe_frame, hides_beside, is_frame, is_from, whole_frame
+from ..core.text import SECRET_REMOVED, plural, shorten
+from .frames import wrapped_frame
 from .parts import EXCERPT_LIMIT
 
 _MAX_DEPTH = 200
@@ -31,14 +33,14 @@ _CUT_BY_LIBRARY = re.compile(r"\.\.|…")
 _FRACTION = re.compile(r"\d+\.\d+")
 
 
-def bounded_repr(value: Any) -> str:
+def bounded_repr(value: Any, name: str = "") -> str:
     """The whole repr if it fits. Else the longest parts give way, so short ones are not lost."""
     leaves: dict[int, tuple[Any, str]] = {}
     most = EXCERPT_LIMIT
     while True:
         writer = _Writer(most, leaves)
         try:
-            writer.write(value)
+            writer.write(value, name if holds_only_secrets(name) else "")
         except _Full:
             if most > 1:
                 most = most * 2 // 3
@@ -80,20 +82,29 @@ class _Writer:
         self._room = EXCERPT_LIMIT
         self._open: list[int] = []
 
-    def write(self, value: Any) -> None:
+    def write(self, value: Any, within: object = "") -> None:
+        """`within` is the name of a secret that holds the value."""
         if type(value) is _Entry:
             self.write(value.key)
             self._add(": ")
-            self.write(value.value)
+            self._write_named(value.key, value.value, within)
         elif type(value) is _Field:
             self._add(f"{value.name}=" if value.name else "")
-            self.write(value.value)
+            self._write_named(value.name, value.value, within)
         elif container := _container(value):
-            self._write_container(container, id(value))
+            self._write_container(container, id(value), within)
+        elif within and hides_beside(within, value):
+            self._add(repr(SECRET_REMOVED))
         else:
             self._add(self._leaf(value))
 
-    def _write_container(self, container: _Container, identity: int) -> None:
+    def _write_named(self, name: object, value: Any, within: object) -> None:
+        # By itself, a phrase or a placeholder is mostly no secret. The door judges those.
+        is_plain = isinstance(value, str) and (" " in value or is_placeholder(value))
+        is_name = isinstance(name, str | tuple) and not is_plain and secret_names(name)
+        self.write(value, name if is_name and not holds_only_secrets(within) else within)
+
+    def _write_container(self, container: _Container, identity: int, within: object) -> None:
         self._add(container.opening)
         if identity in self._open:
             self._add("...")
@@ -102,7 +113,7 @@ class _Writer:
             self._open.append(identity)
             for index, item in enumerate(islice(container.items, shown)):
                 self._add(", " if index else "")
-                self.write(item)
+                self.write(item, within)
             self._open.pop()
             if container.length > shown:
                 self._add(f" [Shortened: {plural(container.length - shown, 'more item')}.]")
@@ -137,18 +148,31 @@ def _own_repr(value: Any) -> str:
             return str(Decimal(value)) if fits else f"[Shortened: {value.bit_length():,} bits.]"
         if is_from(value, "numpy", "ndarray"):
             return array_repr(value, EXCERPT_LIMIT)
+        if wrapped := wrapped_frame(value):
+            return f"{wrapped[0]}\n{_frame_repr(wrapped[1])}"
+        if _is_index_of_secrets(value):
+            return _frame_repr(value.to_frame(index=False))
+        if is_from(value, "numpy", "void") and secret_names(
+            value.dtype.names
+        ):  # One row of a record array.
+            return array_repr(sys.modules["numpy"].asarray(value), EXCERPT_LIMIT)
         return _frame_repr(value) if is_frame(value) else repr(value)
     except Exception as error:
         return f"<its repr raised {type(error).__name__}>"
 
 
 def _frame_repr(frame: Any) -> str:
-    """Its own repr, unless that drops rows, columns or digits."""
+    """Its own repr, unless that drops rows, columns or digits, or shows a secret."""
     own, whole = repr(frame), whole_frame(frame, EXCERPT_LIMIT // 2)
     if whole is None:
         return describe_frame(frame, _NESTED_ROWS)
     exact = all(number in own for number in _FRACTION.findall(whole))
-    return own if exact and not _CUT_BY_LIBRARY.search(own) else whole
+    is_sound = exact and SECRET_REMOVED not in whole and not _CUT_BY_LIBRARY.search(own)
+    return own if is_sound else whole
+
+
+def _is_index_of_secrets(value: Any) -> bool:
+    return is_from(value, "pandas", "Index") and bool(secret_names(tuple(value.names)))
 
 
 def _container(value: Any) -> _Container | None:
@@ -184,7 +208,7 @@ def _is_cut_by_pandas(value: Any) -> bool:
     is_column = is_from(value, "pandas", "Index") or is_from(
         value, "pandas.api.extensions", "ExtensionArray"
     )
-    return is_column and "..." in repr(value)
+    return is_column and not _is_index_of_secrets(value) and "..." in repr(value)
 
 
 def _mapping(value: Any) -> _Container | None:

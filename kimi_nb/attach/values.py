@@ -3,11 +3,11 @@
 import inspect
 from typing import Any
 
-from ..core.secret_names import is_secret
-from ..core.tables import describe_array, is_frame, is_from
+from ..core.secret_names import holds_only_secrets, is_secret
+from ..core.tables import describe_array, hides, is_column, is_frame, is_from
 from ..core.text import SECRET_REMOVED
 from . import images
-from .frames import frame_text
+from .frames import frame_text, wrapped_frame
 from .parts import EXCERPT_LIMIT, Attachment, uncoloured
 from .reprs import bounded_repr
 from .sources import source
@@ -19,6 +19,10 @@ def var(name: str, value: Any) -> Attachment:
     if isinstance(value, str):
         is_hidden = is_secret(name, value, is_setting=False)
         return Attachment.text(label, SECRET_REMOVED if is_hidden else value)
+    if is_column(value) and not is_frame(value) and holds_only_secrets(name) and hides(name, value):
+        return Attachment.text(label, SECRET_REMOVED)
+    if wrapped := wrapped_frame(value):
+        return Attachment.text(label, f"{wrapped[0]}\n{frame_text(wrapped[1])}")
     if is_frame(value):
         return Attachment.text(label, frame_text(value))
     if picture := images.from_value(label, value):
@@ -29,5 +33,5 @@ def var(name: str, value: Any) -> Attachment:
         return Attachment.text(label, code)
     size = f" of {len(value):,} items" if isinstance(value, list | tuple | dict | set) else ""
     return Attachment.text(
-        label, f"{type(value).__name__}{size}: {uncoloured(bounded_repr(value))}"
+        label, f"{type(value).__name__}{size}: {uncoloured(bounded_repr(value, name))}"
     )

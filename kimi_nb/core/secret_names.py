@@ -9,7 +9,10 @@ from typing import Literal
 Kind = Literal["sure", "likely", "doubtful", "plain"]
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\x00-\x7f]+")
-_STAGE = re.compile(r"(?:_(?:prod|production|dev|test|staging|live|base|value|old|new|v))+$")
+_STAGE = re.compile(
+    r"(?:_(?:prod|production|dev|test|staging|live|base|value|old|new|v|temp|tmp|initial|x|y)"
+    r"|_?(?:初始|临时|明文))+$"
+)
 _SURE = re.compile(
     r"(?:passw(?:or)?d|passphrase|\wsecret|webhook_?url|auth_?code|授权码|密码|密钥|口令"
     r"|(?:api|access|private|secret|signing|subscription|auth|encryption)_?key"
@@ -42,6 +45,14 @@ _PATH_OR_PATTERN = re.compile(
 )
 _RANDOM = re.compile(r"(?a)(?<![^\W_])(?=[^\W_]{16})(?:[A-Za-z]*+\d++){3}")
 _MADE_UP = re.compile(r"[A-Za-z]\d+[A-Za-z]|[a-z][A-Z]{2}[a-z]|[a-z]{20}|[A-Za-z][-_]?\d{5}")
+_TYPED = re.compile(r"\d{6,}|(?=.*\d)(?=.*[A-Za-z])(?!\d{4}-\d\d-)\S{6,}")
+_MARKUP = re.compile("</?s(?:u[bp])?>")
+_REMARK = re.compile(r"[(（\[【/\n]| [-–—] ")
+_ABOUT_A_SECRET = re.compile(
+    r"(?i)(?:has|is|needs?|uses?|forgot|reset|changed?|wrong)(?-i:(?![a-z]))|是否|忘记|修改|重置"
+)
+# In every name of a secret, and far quicker to look for.
+_HINT = re.compile("pass|pw|key|token|secret|auth|cookie|credential|webhook|密|口令|授权码")
 
 
 @lru_cache(4096)
@@ -82,3 +93,32 @@ def is_distinctive(value: str) -> bool:
     """Whether it can be removed wherever it stands. A password may be "postgres" or 123456."""
     is_word = value.isalpha() and (value.islower() or value.istitle() or value.isupper())
     return len(value) >= (13 if is_word else 10 if value.isdigit() else 7)
+
+
+def looks_typed(value: str) -> bool:
+    """Whether it is more like a password than like a label, a count or prose."""
+    value = unmarked(value)
+    return bool(_TYPED.fullmatch(value)) or (" " not in value and looks_made_up(value))
+
+
+def unmarked(text: str) -> str:
+    """Without the tags for raised, lowered and struck text."""
+    return _MARKUP.sub("", text)
+
+
+def may_name_a_secret(text: str) -> bool:
+    return bool(_HINT.search(text.lower()))
+
+
+def secret_names(title: object) -> list[str]:
+    """Any level of a title may name a secret, also before a remark, as in "Password (temp)"."""
+    levels = map(str, title) if isinstance(title, tuple) else [str(title)]
+    texts = [unmarked(level) for level in levels if may_name_a_secret(level)]
+    names = [name for text in texts for name in (text, _REMARK.split(text)[0].strip())]
+    return [name for name in names if kind_of(name, False) != "plain"]
+
+
+def holds_only_secrets(title: object) -> bool:
+    """As a column of that title does, however short or plain its values. Not `has_password`."""
+    names = secret_names(title)
+    return any(kind_of(name, False) == "sure" and not _ABOUT_A_SECRET.match(name) for name in names)

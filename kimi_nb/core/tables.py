@@ -2,19 +2,34 @@
 
 import csv
 import io
+import re
+import struct
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
 from math import prod
 from numbers import Integral
 from typing import Any
 
-from .secret_names import is_secret
-from .text import SECRET_REMOVED, shorten
+from .secret_names import (
+    holds_only_secrets,
+    is_secret,
+    looks_typed,
+    may_name_a_secret,
+    secret_names,
+    unmarked,
+)
+from .text import SECRET_REMOVED, brief, shorten
 
 MAX_COLUMNS = 100
 MAX_CELL_CHARS = 200
 _SAMPLE_VALUES = 200
 _EDGE_VALUES = 3  # Shown at each end of each axis of a shortened array.
+_CATEGORIES = 30
+_OF_NAMES = ("variable", "index", "column")  # Where melt, reset_index and transpose put titles.
+_LIKE_MISSING = {"nan", "NaN", "None", "<NA>", "NaT"}
+_COUNT = re.compile(r"-?\d{1,5}(?:\.\d+)?")
 
 
 def is_from(value: object, module: str, *names: str) -> bool:
@@ -49,12 +64,13 @@ def _frame_lines(frame: Any, rows: int, columns: int, cell_chars: int) -> Iterat
     if len(frame.shape) == 1:
         frame = frame.to_frame()
     height, width = frame.shape
-    names, types = list(frame.columns[:columns]), list(frame.dtypes)[:columns]
+    names = column_titles(frame, columns)
     yield f"{library} {kind}: {height:,} rows × {width:,} columns\n"
-    typed = (f"{name}: {dtype}" for name, dtype in zip(names, types, strict=True))
+    typed = (f"{n}: {_type_text(n, dtype)}" for n, dtype in zip(names, frame.dtypes, strict=False))
     yield f"Types: {', '.join(typed)}\n"
-    if library == "pandas" and frame.columns.nlevels > 1 and any(frame.columns.names):
-        yield f"Column levels: {', '.join(map(str, frame.columns.names))}\n"
+    if library == "pandas" and any(name is not None for name in frame.columns.names):
+        axis = "levels" if frame.columns.nlevels > 1 else "axis"
+        yield f"Column {axis}: {', '.join(map(str, frame.columns.names))}\n"
     if width > columns:
         yield f"Shortened to the first {columns} columns.\n"
     pieces = [frame]
@@ -63,31 +79,102 @@ def _frame_lines(frame: Any, rows: int, columns: int, cell_chars: int) -> Iterat
         pieces = [frame.head(rows // 2), frame.tail(rows // 2)]
     titles = [*index_names(frame.index), *names] if library == "pandas" else names
     yield csv_line(titles)
-    records = _pandas_records if library == "pandas" else polars_records
+    quoted, labels = "", label_count(frame)
     for piece in pieces:
         for record in records(piece, columns):
-            yield csv_line(
-                [cell_text(*pair, cell_chars) for pair in zip(titles, record, strict=True)]
-            )
+            texts = [cell_text(*pair, cell_chars) for pair in zip(titles, record, strict=True)]
+            for n in named_secrets(record, labels):
+                texts[n] = SECRET_REMOVED
+            for n, cell in enumerate(record):
+                if isinstance(cell, str) and texts[n] in _LIKE_MISSING:
+                    texts[n] = quoted = f"'{cell}'"
+            yield csv_line(texts)
+    if quoted:
+        yield f"In single quotes, as {quoted}, is text that could be taken for a missing value.\n"
+
+
+def column_titles(frame: Any, columns: int) -> list[Any]:
+    """Those of a pivot table are values, and so may be secrets."""
+    axis = tuple(getattr(frame.columns, "names", ()))
+    return [SECRET_REMOVED if hides(axis, title) else title for title in frame.columns[:columns]]
+
+
+def _type_text(title: object, dtype: Any) -> str:
+    if secret_names(title) and is_from(dtype, "polars", "Enum"):
+        return "Enum"  # Without its values.
+    if not getattr(dtype, "ordered", False):
+        return str(dtype)
+    order = [
+        brief(cell_text(title, each, MAX_CELL_CHARS)) for each in dtype.categories[:_CATEGORIES]
+    ]
+    return f"ordered category ({' < '.join(order)}{' < …' * (len(dtype.categories) > len(order))})"
 
 
 def cell_text(title: object, cell: object, limit: int) -> str:
-    text = array_repr(cell, limit) if is_from(cell, "numpy", "ndarray") else str(cell)
-    is_whole = isinstance(cell, float) and cell.is_integer()  # One gap turns ints into floats.
-    could_be_typed = is_whole or isinstance(cell, str | bytes | Integral)
-    return SECRET_REMOVED if could_be_typed and is_hidden(title, text) else shorten(text, limit)
+    if hides(title, cell):
+        return SECRET_REMOVED
+    return shorten(
+        array_repr(cell, limit) if is_from(cell, "numpy", "ndarray") else str(cell), limit
+    )
+
+
+def hides(title: object, cell: Any) -> bool:
+    """`is_hidden` for a value of any type."""
+    if not secret_names(title):
+        return False
+    if isinstance(cell, list | tuple | set) or is_column(cell):  # Its start tells.
+        items = cell.flat if is_from(cell, "numpy", "ndarray") else cell
+        return any(hides(title, each) for each in islice(items, _SAMPLE_VALUES))
+    if isinstance(cell, Integral) or (isinstance(cell, float) and cell.is_integer()):
+        # One gap turns ints into floats. The smallest are flags and counts, as from describe().
+        return int(cell) not in range(100) and is_hidden(title, str(cell))
+    return isinstance(cell, str | bytes) and is_hidden(title, str(cell))
+
+
+def is_column(value: Any) -> bool:
+    """An array, a series or an index."""
+    is_flat = hasattr(type(value), "dtype") and len(getattr(value, "shape", ())) == 1
+    return is_flat or is_from(value, "numpy", "ndarray")
 
 
 def is_hidden(title: object, text: str) -> bool:
     """Whether this is a secret, in a column of that title."""
-    if len(text) < 4 or not text.isascii():
-        return False
-    return any(is_secret(name, text, is_setting=False) for name in title_names(title))
+    text = unmarked(text).strip()
+    if holds_only_secrets(title):
+        return bool(text)
+    could_be = len(text) >= 4 and text.isascii()
+    return could_be and any(is_secret(name, text, is_setting=False) for name in secret_names(title))
 
 
-def title_names(title: object) -> list[str]:
-    """Any level of a title may say that the column holds secrets."""
-    return [str(title), *map(str, title)] if isinstance(title, tuple) else [str(title)]
+def hides_beside(name: object, cell: object) -> bool:
+    """Whether this is a secret, in a row or under a key of that name, where counts often stand."""
+    return hides(name, cell) and not _COUNT.fullmatch(str(cell))
+
+
+def named_secrets(cells: Sequence[object], labels: int = 0) -> Iterator[int]:
+    """The places of the secrets that their own row names. Its first `labels` cells are labels.
+
+    Any other cell may be a value that only reads "password", so what follows must look like one.
+    """
+    if not may_name_a_secret(" ".join(cell for cell in cells if isinstance(cell, str))):
+        return
+    label, name = tuple(cells[:labels]), ""
+    for n, cell in enumerate(cells[labels:], labels):
+        if hides_beside(label, cell) or (hides(name, cell) and looks_typed(str(cell))):
+            yield n
+        elif text := (cell if isinstance(cell, str) else "-").strip():
+            name = text
+
+
+def label_count(frame: Any) -> int:
+    """How many cells at the start of each of its `records` say what the others are."""
+    titles = enumerate(frame.columns[:MAX_COLUMNS], 1)
+    leading = next((n for n, title in titles if str(title) in _OF_NAMES), 0)
+    return index_width(frame) + leading
+
+
+def index_width(frame: Any) -> int:
+    return int(frame.index.nlevels) if is_from(frame, "pandas", "DataFrame") else 0
 
 
 def csv_line(cells: list[Any]) -> str:
@@ -98,17 +185,45 @@ def csv_line(cells: list[Any]) -> str:
 
 def index_names(index: Any) -> list[Any]:
     if index.nlevels == 1:
-        return [index.name or "index"]
+        return ["index" if index.name is None else index.name]
     return [f"level_{n}" if name is None else name for n, name in enumerate(index.names)]
 
 
-def _pandas_records(frame: Any, columns: int) -> Iterator[list[Any]]:
-    levels = is_from(frame.index, "pandas", "MultiIndex")
-    for label, *cells in frame.iloc[:, :columns].itertuples(name=None):
-        yield [*label, *cells] if levels else [label, *cells]
+def records(frame: Any, columns: int) -> Iterator[Sequence[Any]]:
+    """The rows, with those of pandas after their labels."""
+    if not is_from(frame, "pandas", "DataFrame"):
+        return _polars_records(frame, columns)
+    index, frame = frame.index, frame.iloc[:, :columns]
+    levels = is_from(index, "pandas", "MultiIndex")
+    rows = (
+        [*label, *cells] if levels else [label, *cells]
+        for label, *cells in frame.itertuples(name=None)
+    )
+    return _narrowed(rows, [*(index.dtypes if levels else [index.dtype]), *frame.dtypes])
 
 
-def polars_records(frame: Any, columns: int) -> Iterator[Any]:
+def _narrowed(rows: Iterable[Sequence[Any]], types: Sequence[Any]) -> Iterator[Sequence[Any]]:
+    """Python has only 64-bit floats, in which a float32 19.99 is 19.989999771118164."""
+    found = (re.search(r"(?i)(float16|halffloat)|float32|^float\[", str(each)) for each in types)
+    codes = {n: "e" if each[1] else "f" for n, each in enumerate(found) if each}
+    for row in rows:
+        yield [_shortest(cell, codes[n]) if n in codes else cell for n, cell in enumerate(row)]
+
+
+def _shortest(cell: Any, code: str) -> Any:
+    if isinstance(cell, list):
+        return [_shortest(each, code) for each in cell]
+    if isinstance(cell, float) and not (cell.is_integer() and abs(cell) < 1e16):
+        for digits in range(1, 10):
+            with suppress(OverflowError):
+                if struct.pack(code, short := float(f"{cell:.{digits}g}")) == struct.pack(
+                    code, cell
+                ):
+                    return short
+    return cell
+
+
+def _polars_records(frame: Any, columns: int) -> Iterator[Any]:
     polars = sys.modules["polars"]
     frame = frame[:, :columns]
     for column in frame.get_columns():  # Python's own times stop at microseconds.
@@ -117,7 +232,7 @@ def polars_records(frame: Any, columns: int) -> Iterator[Any]:
             frame = frame.with_columns(column.dt.to_string(_nanosecond_format(column.dtype)))
         elif column.dtype == polars.Duration("ns") and (column.to_physical() % 1000 != 0).any():
             frame = frame.with_columns(column.to_physical().cast(polars.String) + " ns")
-    yield from frame.iter_rows()
+    return _narrowed(frame.iter_rows(), frame.dtypes)
 
 
 def _nanosecond_format(dtype: Any) -> str:
@@ -144,10 +259,22 @@ def array_repr(array: Any, limit: int) -> str:
     """For an array within another value: its repr with every digit, if that fits."""
     if _may_fit(array, limit):
         with _exact_printing(array.size):
-            whole = repr(array)
+            whole = repr(_without_secret_fields(array))
         if len(whole) <= limit:
             return whole
     return describe_array(array)
+
+
+def _without_secret_fields(array: Any) -> Any:
+    """A record array, as from to_records(), has named columns."""
+    names = array.dtype.names or ()
+    if not (secret := list(filter(secret_names, names))):
+        return array
+    array = array.astype([(n, object if n in secret else array.dtype[n]) for n in names])
+    for name in secret:
+        cells = array[name].flat
+        cells[[n for n, cell in enumerate(array[name].flat) if hides(name, cell)]] = SECRET_REMOVED
+    return array
 
 
 def _may_fit(array: Any, limit: int) -> bool:
@@ -171,6 +298,7 @@ def _exact_printing(threshold: int) -> Any:
 
 
 def _array_text(array: Any, threshold: int) -> str:
+    array = _without_secret_fields(array)
     with _exact_printing(threshold):
         if is_from(array, "numpy.ma", "MaskedArray") and sys.modules["numpy.ma"].is_masked(array):
             return str(array)  # array2string would show what lies under the mask.

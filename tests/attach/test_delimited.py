@@ -58,6 +58,14 @@ def test_a_report_with_a_title_a_total_and_a_note(read):
         (["2026-01-01T09:00+08:00", "2026-01-01"], "range unknown"),
         (["110101199001011235", "110101199001011234"], "from 110101199001011234 to"),
         (["$1,000.50", "-$2.00"], "amounts from -$2.00 to $1,000.50"),
+        (["$5.00", "($1,000.00)"], "501 amounts from ($1,000.00) to $5.00 (taking brackets"),
+        (["$(7.00)", "-$2.00"], "501 amounts from $(7.00) to -$2.00"),
+        (["1,00", "3,00-"], "501 numbers from 3,00- to 1,00 with a decimal comma (taking"),
+        (["1,00 €", "3,00- €"], "501 amounts from 3,00- € to 1,00 €"),
+        (["1.50", "−9.50"], "501 numbers from −9.50 to 1.50;"),
+        (["(5%)", "−6%"], "501 percentages from −6% to (5%)"),
+        (["1", "(-5)"], "1 text"),
+        (["2E308", "5E399"], "from 2E308 to 5E399"),
         (["10%", "9%"], "percentages from 9% to 10%"),
         (["007", "n/a"], "500 numbers from 007 to 007; 1 text (1 distinct: 'n/a' (1))"),
         (["10.100.200.123", "1.2.10"], "501 texts"),
@@ -74,6 +82,11 @@ def test_the_last_row_can_decide_how_a_column_is_read(read, values, expected):
         (["Staff", "name,city"], "Li,Oslo", "Row 2 was taken"),
         (["Made,2026-01-01", "country,2024,2025"], "Chad,1.5,2.5", "Row 2 was taken"),
         ([",sales,,", "day,north,south,west"], "2026-01-01,1,2,3", "Row 2 was taken"),
+        (["Id,Opened,Sum", "A,2020-01-01,5", "", "Day,Shop,Paid"], "2026-01-01,x,1", "Row 4 was"),
+        (["Kind,Sum", *["a,5"] * 8, "", "Shop,Paid"], "x,1", "Row 11 was taken"),
+        (["Shop,Paid", *["a,5"] * 8, "", "Shop,Paid"], "x,1", "Row 1 was taken"),
+        (["Shop,Paid", "name,yuan"], "x,1", "Row 1 was taken"),
+        (["By,For", "Li,Wu", "", "name,city"], "Li,Oslo", "Row 4 follows a blank row, and may"),
         ([",0,1"], "7,1.5,2.5", "Row 1 was taken"),
         ([",price"], "7,1.5", "Row 1 was taken"),
         (["price"], "7,5", "numbers from 7,5 to 7,5 with a decimal comma"),
@@ -124,3 +137,27 @@ def test_only_a_file_that_is_too_long_is_profiled(tmp_path, rows, is_long):
     attachment = attach.file("a.CSV")
     assert (attachment.label == "file a.CSV (profiled and sampled)") is is_long
     assert (f"'Oslo' ({rows:,})" in attachment.parts[0]["text"]) is is_long
+
+
+@pytest.mark.parametrize(
+    ("end", "rows"),
+    [
+        (["------", "共300笔记录", "已收入:3笔,100.00元"], 300),
+        (["Exported:,2026-01-01"], 300),
+        (["7,Acme,,,"], 301),
+    ],
+)
+def test_notes_at_the_end_are_not_counted(read, end, rows):
+    assert f": {rows} rows × 5" in read("n,shop,a,b,c", *["1,x,2,3,4"] * 300, *end)
+
+
+def test_quotes_that_join_rows_are_pointed_out(read):
+    rows = ["1,box,hunter22"] * 50
+    text = read("n,item,password", *rows, '2,"Big,hunter22', *rows, '3,TV 27",hunter22', *rows)
+    assert "Lines 52 to 103 of the file look like rows" in text and "lack 51 rows" in text
+    assert "hunter" not in text
+    assert "look like rows" not in read("n,address", *['1,"Main St\nOslo, Norway"'] * 50)
+
+
+def test_a_secret_that_its_row_names_is_not_in_the_profile(read):
+    assert "hunter" not in read("n,name,value", *["1,city,Oslo", "2,password,hunter22"] * 50)

@@ -139,3 +139,22 @@ def test_no_secret_is_in_the_profile_or_the_rows(title, secret):
     if isinstance(title, str):
         assert str(secret) not in frame_text(frame.set_index(title))
         assert str(secret) not in frame_text(pl.DataFrame({title: many(secret, None)}))
+
+
+@pytest.mark.parametrize("library", [pd, pl])
+def test_a_narrow_float_has_no_false_digits(library):
+    narrow = "float32" if library is pd else pl.Float32
+    text = frame_text(library.Series(values := [19.99, 16777216.0, 3.4028235e38], dtype=narrow))
+    assert all(f"{value}\n" in text for value in values) and "from 19.99 to" in text
+
+
+def test_text_is_told_from_a_missing_value():
+    text = frame_text(pd.Series(["nan", NAN, "None", None], dtype=object))
+    assert "0,'nan'\n1,nan\n2,'None'\n3,None\nIn single quotes" in text
+
+
+def test_an_order_and_the_name_of_the_columns_are_kept():
+    sizes = pd.Series(pd.Categorical(["low"], ["low", "mid", "high"], ordered=True))
+    assert "ordered category (low < mid < high)\n" in frame_text(sizes)
+    table = pd.crosstab(pd.Series([1], name="before"), pd.Series([2], name="after"))
+    assert "Column axis: after\nbefore,2\n" in frame_text(table)

@@ -200,3 +200,12 @@ def test_an_array_in_a_cell_keeps_its_values():
     frame = pd.DataFrame({"e": [np.arange(1500), np.array([123456.789012345, 1e-9])]})
     text = attach.var("df", frame).parts[-1]["text"]
     assert " 750," in text and "23456789012345" in text
+
+
+def test_a_styler_and_a_groupby_come_with_their_data():
+    frame = pd.DataFrame({"city": ["Oslo", "Rome", "Oslo"], "n": [1, 2, 3]})
+    assert body(frame.style).endswith(body(frame))
+    grouped = "by city, with 2 groups. Its data:\n"
+    assert body(frame.groupby("city")) == f"DataFrameGroupBy {grouped}{body(frame)}"
+    assert grouped in body([frame.groupby("city").n])
+    assert grouped in body(pl.DataFrame(frame.to_dict("list")).group_by("city"))

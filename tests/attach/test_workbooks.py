@@ -182,3 +182,46 @@ def test_too_much_is_refused(path, monkeypatch):
     monkeypatch.setattr(workbooks, "UNPACKED_LIMIT_MB", 0)
     with pytest.raises(KimiError, match="unpacks to"):
         text_of(path)
+
+
+@pytest.mark.parametrize("options", [{}, {"constant_memory": True}])
+def test_raised_lowered_and_struck_text_is_marked(path, options):
+    with xlsxwriter.Workbook(path, options) as book:
+        sheet, struck = book.add_worksheet(), book.add_format({"font_strikeout": True})
+        up, down = (book.add_format({"font_script": n}) for n in (1, 2))
+        sheet.write_rich_string("A1", "10", up, "3", " H", down, "2")
+        sheet.write_row("B1", ["gone", 5], struck)
+        sheet.write_rich_string("D1", struck, "old", " new")
+        sheet.write_rich_string("E1", "Password", up, "1")
+        sheet.write("F1", "token")
+        sheet.write_row("A2", ["a", "b", "c", "d", "zz9", "a8f3k2j9d7s6h5g4f3d2"], struck)
+    assert "\n1,10<sup>3</sup> H<sub>2</sub>,<s>gone</s>,<s>5</s>,<s>old</s> new," in text_of(path)
+    assert "<s>d</s>,[secret removed],[secret removed]\n" in text_of(path)
+
+
+@pytest.mark.parametrize(
+    "title", ["密码（初始）", "Password (temp)", "密码/口令", "Password - old", "password_x"]
+)
+def test_a_title_with_a_remark_names_a_secret(path, title):
+    write(path, [["user", title, "address1"], ["Li", "zz9", "Oslo"], ["Wu", "密码一二", "Rome"]])
+    gone = "[secret removed]"
+    assert f"{title},address1\n2,Li,{gone},Oslo\n3,Wu,{gone},Rome\n" in text_of(path)
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        ([["Wifi password", "Leak7pw99", "guest"], ["Rent", 1, 2]], "§,guest\n2,Rent,1,2"),
+        ([["host", "db"], ["Wifi password", "sunshine"]], "2,Wifi password,§"),
+        ([["a", "b", "c"], ["password", "hunter22", "hunter23"]], "2,password,§,§"),
+        ([["by", "city", "n"], ["password", "Oslo", 1]], "2,password,Oslo,1"),
+        ([["word", "n"], ["password", 1234]], "2,password,1234"),
+        (
+            [["a", "pwd", "n"], ["Li", "zz9", 1], [], ["b", "c", "d"], *[["x", "y", 2]] * 9],
+            "Li,§,1",
+        ),
+    ],
+)
+def test_a_secret_that_its_row_names(path, rows, expected):
+    write(path, rows)
+    assert expected.replace("§", "[secret removed]") in text_of(path)

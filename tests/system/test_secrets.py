@@ -22,6 +22,7 @@ from support.service import KEY, calls
 
 import kimi_nb
 from kimi_nb import attach
+from kimi_nb.attach.reprs import bounded_repr
 from kimi_nb.core.text import brief, shorten
 from kimi_nb.system.secrets import admit, printable
 
@@ -320,6 +321,52 @@ def test_a_frames_column_of_passwords_stays_home():
     frame = pd.DataFrame([kept | {"password": "sunshine", "密码": 839201}])
     text = admit(attach.var("users", frame).parts[-1]["text"])
     assert f"0,ORD2026A001,是,0.25,{GONE},{GONE}" in text and "old_password: float64" in text
+
+
+SHAPES = {
+    "frame": lambda p: p,
+    "sheets": lambda p: {"Sheet1": p},
+    "series": lambda p: (p.password,),
+    "lists": lambda p: p.to_dict("list"),
+    "dicts": lambda p: p.to_dict(),
+    "records": lambda p: p.rename(columns={"password": "密码（初始）"}).to_dict("records"),
+    "arrays": lambda p: {name: column.to_numpy() for name, column in p.items()},
+    "record array": lambda p: p.to_records(),
+    "nested record array": lambda p: [p.to_records(), p.to_records()[0]],
+    "transposed": lambda p: p.T,
+    "transposed and reset": lambda p: p.T.reset_index(),
+    "described": lambda p: p.describe().T,
+    "row": lambda p: [p.iloc[1]],
+    "stacked": lambda p: p.stack(),
+    "melted": lambda p: p.melt(),
+    "gathered": lambda p: p.groupby("user").agg(list),
+    "crossed": lambda p: pd.crosstab(p.user, p.password),
+    "index": lambda p: p.set_index("password").index,
+    "ordered": lambda p: p.astype(pd.CategoricalDtype(ordered=True)),
+    "styled": lambda p: p.style,
+}
+
+
+@pytest.mark.parametrize("repeats", [1, 1500])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_passwords_stay_home_in_any_shape(shape, repeats):
+    users = pd.DataFrame({"user": ["li", "wu"], "password": ["hunter2xx", "zz9"]})
+    value = SHAPES[shape](pd.concat([users] * repeats, ignore_index=True))
+    for text in (attach.var("x", value).parts[-1]["text"], bounded_repr(value)):
+        assert not re.search("hunter|zz9", text)
+
+
+def test_a_password_that_reads_like_a_placeholder_goes_from_a_column():
+    text = bounded_repr(pd.DataFrame({"password": ["secret", "password", 123, None]}))
+    assert text.count(GONE) == 3 and text.endswith("3,None")
+
+
+def test_what_is_only_about_passwords_stays():
+    users = pd.DataFrame({"by": ["password"] * 300, "city": "Oslo", "forgot_password": 3})
+    assert GONE not in attach.var("x", users).parts[-1]["text"]
+    users["password"] = "hunter22"
+    for value in (users.count(), users.dtypes, users.head().isna(), {"password": 1234}):
+        assert bounded_repr(value) == repr(value)
 
 
 @given(st.text(string.ascii_letters + string.digits + "!@#%^&*+/=_-", max_size=30))
