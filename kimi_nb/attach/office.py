@@ -1,13 +1,17 @@
-"""The zip around a Word or Excel file, checked before any library unpacks it."""
+"""What the readers of documents share. A zip is checked before any library unpacks it."""
 
 import io
 import zipfile
 import zlib
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 from ..catalogue import tr
 from ..core.errors import KimiError
+from ..core.secret_names import looks_made_up
 from ..system import files
+from .grids import _hide_setting
 
 FILE_LIMIT_MB = 50
 UNPACKED_LIMIT_MB = 200
@@ -65,6 +69,17 @@ def _check(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> None:
             left -= len(piece)
     if left:
         raise zipfile.BadZipFile
+
+
+def secret_places(row: Sequence[str]) -> Iterator[int]:
+    """Of the cells that hold a secret, by the name in the cell before."""
+    filled = [place for place, text in enumerate(row) if text]
+    for name, place in pairwise(filled):
+        # In a longer row, what follows "Reset password" may well be a date or a count.
+        if len(filled) == 2 or looks_made_up(row[place]):
+            _hide_setting(pair := [row[name], row[place]])
+            if pair[1] != row[place]:
+                yield place
 
 
 def damaged(path: Path) -> KimiError:

@@ -244,3 +244,58 @@ def test_broken_or_too_much_xml_is_refused(monkeypatch):
     monkeypatch.setattr(package, "XML_LIMIT_MB", 1)
     with pytest.raises(KimiError, match="over 1 MB of text and formatting"):
         made("<w:p/>" * 200_000)
+
+
+def grid(*rows):
+    """A cell is its words, or its XML."""
+    cells = ([w("tc", each if "<" in each else para(each)) for each in row] for row in rows)
+    return w("tbl", *(w("tr", *row) for row in cells))
+
+
+def wide(words, columns):
+    return w("tcPr", w("gridSpan", val=columns)) + para(words)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [["系统", "账号", "密码"], ["keep", "", "Leak6pw99"], ["ERP", "keep", "Leak"]],
+        [["账号", "密\u3000码"], ["keep", para("Leak") + para("（初始）")]],
+        [["User", "Password"], ["keep", w("p", run("Leak", w("strike")))]],
+        [[wide("WiFi password", 2)], ["Place", "Password"], ["keep", "Leak"]],
+        [["Site", wide("Login", 2)], ["", "User", "Password"], ["keep", "keep", "Leak"]],
+        [["Site", "User", "Password"], [wide("keep", 2), "Leak"]],
+        [["User", "keep"], ["Password", "Leak8pw99"], ["keep", "keep"]],
+        [["Password:", "Leak8pw99"], ["keep", "keep"]],
+        [["用户名", "keep", "密码", "Leak8pw99"], ["keep"] * 4],
+        [["keep", grid(["User", "Password"], ["keep", "Leak"])]],
+        [["Task", "Due", "Who"], ["Reset password", "2026-01-05", "keep"], ["keep"] * 3],
+    ],
+    ids=lambda rows: ascii(rows[0][0][:9]),
+)
+def test_a_table_loses_its_passwords_and_nothing_else(rows):
+    xml = grid(*rows)
+    sent = text(xml)
+    assert "Leak" not in sent and sent.count("[secret removed]") == xml.count("Leak")
+    assert sent.count("keep") == xml.count("keep")
+
+
+@pytest.mark.parametrize(
+    ("style", "looks", "expected"),
+    [
+        ("struck", "", "<s>x</s>"),
+        ("heir", "", "<s>x</s>"),
+        ("struck", w("strike", val=0), "x"),
+        ("struck", w("strike"), "<s>x</s>"),
+        ("struck", w("rStyle", val="struck"), "x"),
+        ("hidden", "", "[Hidden text, left out.]"),
+        ("lifted", "", "x"),
+    ],
+    ids=lambda value: ascii(value[:12]),
+)
+def test_a_run_looks_as_its_paragraph_style_says(style, looks, expected):
+    each = {"struck": w("strike"), "hidden": w("vanish"), "lifted": w("position", val=8)}
+    styles = [w("style", w("rPr", look), styleId=name) for name, look in each.items()]
+    styles.append(w("style", w("basedOn", val="struck"), styleId="heir"))
+    words = run("x", looks) if looks else w("r", w("t", "x"))
+    assert text(w("p", w("pPr", w("pStyle", val=style)), words), styles="".join(styles)) == expected

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from .equations import latex
 from .numbering import Numbering
-from .package import Element, Part, R, W, child, is_on, name, value
+from .package import OFF, Element, Part, R, W, child, is_on, name, value
 from .styles import Styles
 from .symbols import FONTS, in_font, symbol
 from .tables import table_text
@@ -18,7 +18,6 @@ _NOTE_PREFIXES = {"footnote": "", "endnote": "endnote ", "comment": "comment "}
 _GRAPHICS = {"chart": "chart", "relIds": "diagram", "OLEObject": "embedded object"}
 _GRAPHICS |= {"pic": "picture", "imagedata": "picture"}
 _MARKUP = {"superscript": "sup", "subscript": "sub"}
-_OFF = ("0", "false", "off")
 _JOINS = re.compile(r"</(su[bp]|s)><\1>|(?<=\[Hidden text, left out\.])\[Hidden text, left out\.]")
 _LINK_FIELD = re.compile(r'\s*HYPERLINK\s+"?([^"\\\s][^"]*)"?(?:\s+\\l\s+"([^"]*)")?')
 
@@ -120,7 +119,7 @@ class Reader:
         if not text.strip() or text.startswith("[^"):
             return text
         looks = self._shared.styles.of_run(run)
-        if looks.get(W + "vanish", "0") not in _OFF:
+        if looks.get(W + "vanish", "0") not in OFF:
             return "[Hidden text, left out.]"
         if looks.get(W + "rFonts") in FONTS and child(run, "t") is not None:
             text = in_font(looks[W + "rFonts"], text)
@@ -128,7 +127,7 @@ class Reader:
         is_raised = lift.isdigit() and int(lift) >= 6
         if tag := "sup" if is_raised else _MARKUP.get(looks.get(W + "vertAlign", "")):
             text = f"<{tag}>{text}</{tag}>"
-        if looks.get(W + "strike", "0") not in _OFF or looks.get(W + "dstrike", "0") not in _OFF:
+        if looks.get(W + "strike", "0") not in OFF or looks.get(W + "dstrike", "0") not in OFF:
             text = f"<s>{text}</s>"
         return text
 

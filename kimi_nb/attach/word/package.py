@@ -20,6 +20,7 @@ XML_LIMIT_MB = 30
 
 Element = Any  # lxml's.
 W, M, R = (f"{{{nsmap[prefix]}}}" for prefix in "wmr")
+OFF = ("0", "false", "off")
 _STRICT = re.compile(rb'"http://purl\.oclc\.org/ooxml/(\w+)/')  # The same XML, by other names.
 
 
@@ -41,7 +42,7 @@ def value(element: Element, *path: str) -> str:
 
 def is_on(element: Element, *path: str) -> bool:
     found = child(element, *path)
-    return found is not None and value(found) not in ("0", "false", "off")
+    return found is not None and value(found) not in OFF
 
 
 class Part:

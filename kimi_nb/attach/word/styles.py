@@ -1,6 +1,10 @@
 """What a paragraph or a run takes from its style."""
 
-from .package import Element, Part, W, child, value
+from functools import cache
+
+from .package import OFF, Element, Part, W, child, value
+
+_TOGGLES = (W + "strike", W + "vanish")  # Set by both kinds of style, they cancel out.
 
 
 class Styles:
@@ -10,6 +14,7 @@ class Styles:
             for part in main.related("styles")
             for style in part.root.iterchildren(W + "style")
         }
+        self._of_style = cache(self._inherited)
 
     def lineage(self, style_id: str) -> list[Element]:
         """The style, and those that it is based on."""
@@ -24,16 +29,21 @@ class Styles:
         return next(filter(None, (value(owner, "pPr", *path) for owner in owners)), "")
 
     def of_run(self, run: Element) -> dict[str, str]:
-        """Each property's value, by its tag. That of the fonts is the one for ASCII."""
-        if (own := child(run, "rPr")) is None:
-            return {}
-        inherited = [child(style, "rPr") for style in self.lineage(value(own, "rStyle"))]
-        return {
-            each.tag: each.get(W + "val") or each.get(W + "ascii", "true")
-            for properties in [*reversed(inherited), own]
-            if properties is not None
-            for each in properties
-        }
+        """Each property's value, by its tag: the run's own, or else that of its styles."""
+        own, paragraph = child(run, "rPr"), next(run.iterancestors(W + "p"), None)
+        inherited = self._of_style(value(paragraph, "pPr", "pStyle"), value(own, "rStyle"))
+        return inherited | _looks([own])
+
+    def _inherited(self, *style_ids: str) -> dict[str, str]:
+        of_paragraph, of_run = (
+            _looks([child(style, "rPr") for style in reversed(self.lineage(style_id))])
+            for style_id in style_ids
+        )
+        of_paragraph.pop(W + "position", None)  # A whole line that is lifted is no exponent.
+        for tag in _TOGGLES:
+            is_same = (of_paragraph.get(tag, "0") in OFF) == (of_run.get(tag, "0") in OFF)
+            of_run[tag] = "0" if is_same else "1"
+        return of_paragraph | of_run
 
     def heading_level(self, paragraph: Element) -> int:
         """0 for body text."""
@@ -46,3 +56,13 @@ class Styles:
             if kind == "title" and not level:
                 return 1
         return 0
+
+
+def _looks(layers: list[Element]) -> dict[str, str]:
+    """Later layers win. The value of the fonts is the one for ASCII."""
+    return {
+        each.tag: each.get(W + "val") or each.get(W + "ascii", "true")
+        for properties in layers
+        if properties is not None
+        for each in properties
+    }
