@@ -2,17 +2,23 @@
 
 import inspect
 import io
+import logging
 import re
 import struct
 import warnings
 from array import array
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from math import isfinite
 from pathlib import Path
+from threading import RLock
 from typing import TYPE_CHECKING, Any
 
 from ..catalogue import tr
 from ..core.errors import KimiError
 from ..core.tables import is_from
+from ..core.text import shorten
 from ..system import files
 from .parts import IMAGE_LIMIT_MB, Attachment
 
@@ -43,6 +49,9 @@ _HARMLESS = re.compile(
 _LAST_BYTES = {"png": b"IEND\xaeB`\x82", "jpeg": b"\xff\xd9", "gif": b";", "webp": b""}
 _USUAL_WHITES = (1, 255, 65535)
 _SIGNATURES = (b"\x89PNG\r\n\x1a\n", b"\xff\xd8\xff")
+_NO_GLYPH = re.compile(r"Glyph (\d+) .*missing from|not have a glyph for .*\[U\+(\w+)]")
+_GLYPHS_NAMED = 5
+_ONE_AT_A_TIME = RLock()  # Warnings are caught for the whole process.
 
 
 def from_value(label: str, value: Any) -> Attachment | None:
@@ -55,10 +64,13 @@ def from_value(label: str, value: Any) -> Attachment | None:
         data = inspect.getattr_static(value, "data", None)
         if isinstance(data, bytes) and data.startswith(tuple(_KINDS)):
             return from_bytes(label, data, label)
+    if is_from(value, "seaborn.objects", "Plot"):
+        return _from_figure(label, value)
     figures = list(dict.fromkeys(figures_in(value)))
     if len(figures) > 1:
         each = [_from_figure(f"figure {n} of {label}", one) for n, one in enumerate(figures, 1)]
-        return Attachment.joined(label, each).noting(f"{len(figures)} figures")
+        joined = Attachment.joined(label, each)
+        return joined.noting(f"{len(figures)} figures", joined.caveat)
     return _from_figure(label, figures[0]) if figures else None
 
 
@@ -70,25 +82,87 @@ def figures_in(value: Any, depth: int = 3) -> list[Any]:
         while figure and figure.figure is not figure:  # A subfigure cannot be saved alone.
             figure = figure.figure
         return [figure] if figure else []
-    if is_from(value, "numpy", "ndarray") and value.dtype == object:
+    if is_from(value, "matplotlib.container", "Container"):  # Bars or stems. It may hold None.
+        items = value.get_children()
+    elif is_from(value, "matplotlib.container", "PieContainer"):
+        items = value.wedges
+    elif is_from(value, "numpy", "ndarray") and value.dtype == object:
         items = value.flat
+    elif is_from(value, "pandas", "Series") and value.dtype == object:  # From groupby's plot.
+        items = value
+    elif _is_histogram(value):
+        items = value[-1:]
     elif isinstance(value, list | tuple | dict):  # subplot_mosaic gives a dict.
         items = value.values() if isinstance(value, dict) else value
     else:
         return []
-    figures = []
+    figures: list[Any] = []
     for item in items:
+        if figures and isinstance(item, list) and not item:  # Such as a box plot's means.
+            continue
         if not (found := depth and figures_in(item, depth - 1)):
             return []
         figures += found
     return figures
 
 
+def _is_histogram(value: Any) -> bool:
+    """Counts, edges and what was drawn of them. A user's own (x, y, figure) is not one."""
+    return (
+        isinstance(value, tuple)
+        and len(value) in (3, 4)
+        and all(is_from(item, "numpy", "ndarray") and item.dtype != object for item in value[:-1])
+        and not is_from(value[-1], "matplotlib.figure", "Figure")
+        and not is_from(value[-1], "matplotlib.axes", "Axes")
+    )
+
+
 def _from_figure(label: str, figure: Any) -> Attachment:
-    dpi = min(100, MAX_PIXELS_A_SIDE / max(figure.get_size_inches()))
+    if is_from(figure, "seaborn.objects", "Plot"):  # It has no figure until it is saved.
+        save, dpi = figure.save, 100
+    else:
+        save, dpi = figure.savefig, min(100, MAX_PIXELS_A_SIDE / max(figure.get_size_inches()))
     picture = io.BytesIO()
-    figure.savefig(picture, format="png", dpi=dpi, bbox_inches="tight")
-    return Attachment.image(label, picture.getvalue())
+    try:
+        with _complaints() as complaints:
+            save(picture, format="png", dpi=dpi, bbox_inches="tight")
+    except Exception as error:  # Any artist's own code may run.
+        cause = shorten(f"{type(error).__name__}: {str(error).strip()}", 1000)
+        raise KimiError(
+            tr("The {label} cannot be drawn. {cause}", label=label, cause=cause)
+        ) from error
+    caveat = _lacking_glyphs(complaints)
+    named = f"{label} ({caveat})" if caveat else label
+    return replace(Attachment.image(named, picture.getvalue()), caveat=caveat)
+
+
+@contextmanager
+def _complaints() -> Iterator[list[str]]:
+    """What matplotlib would print while it draws: a line for each character, with our path."""
+    said: list[str] = []
+
+    def is_news(record: logging.LogRecord) -> bool:
+        said.append(message := record.getMessage())
+        return said.index(message) == len(said) - 1 and not _NO_GLYPH.search(message)
+
+    loggers = [logging.getLogger(f"matplotlib.{name}") for name in ("mathtext", "font_manager")]
+    with _ONE_AT_A_TIME, warnings.catch_warnings(record=True, action="always") as caught:
+        for logger in loggers:
+            logger.addFilter(is_news)
+        try:
+            yield said
+        finally:
+            for logger in loggers:
+                logger.removeFilter(is_news)
+    said += [str(warning.message) for warning in caught]
+
+
+def _lacking_glyphs(complaints: list[str]) -> str:
+    found = filter(None, map(_NO_GLYPH.search, complaints))
+    signs = dict.fromkeys(chr(int(each[1]) if each[1] else int(each[2], 16)) for each in found)
+    named = ", ".join(map(repr, list(signs)[:_GLYPHS_NAMED]))
+    more = " and others" * (len(signs) > _GLYPHS_NAMED)
+    return named and f"characters with no glyph in the font are drawn as boxes: {named}{more}"
 
 
 def _from_pillow(label: str, original: "Image") -> Attachment:

@@ -36,6 +36,7 @@ class Attachment:
     label: str
     parts: list[Json] = field(repr=False)
     is_outside: bool = False  # It comes from a notebook that anyone may have written.
+    caveat: str = ""  # What is wrong with its images, for where they go without their names.
 
     @classmethod
     def text(cls, label: str, text: str) -> "Attachment":
@@ -72,7 +73,8 @@ class Attachment:
     @classmethod
     def joined(cls, label: str, pieces: Sequence["Attachment"]) -> "Attachment":
         """One document, of text and images."""
-        return cls(label, [part for piece in pieces for part in piece.parts])
+        caveat = "; ".join(dict.fromkeys(piece.caveat for piece in pieces if piece.caveat))
+        return cls(label, [part for piece in pieces for part in piece.parts], caveat=caveat)
 
     def noting(self, *notes: str) -> "Attachment":
         """With notes for the card's label. What is sent stays the same."""

@@ -6,6 +6,7 @@ import zlib
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from IPython import display
 from matplotlib.figure import Figure
@@ -266,3 +267,50 @@ def test_other_values_are_no_pictures():
     linked = display.Image(url="http://127.0.0.1/a.png")
     for value in (b"RIFF..WAVE", [], circle, mixed, np.array([None]), linked, display.Image, None):
         assert images.from_value("v", value) is None
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda ax: ax.hist([1, 2]),
+        lambda ax: ax.hist([[1, 2], [3]], histtype="step"),
+        lambda ax: ax.hist2d([1, 2], [1, 2]),
+        lambda ax: ax.boxplot([1, 2]),
+        lambda ax: ax.errorbar([1], [1], [1], fmt="none"),
+        lambda ax: ax.pie([1, 2]),
+        lambda ax: pd.Series({"a": ax, "b": ax}),
+    ],
+)
+def test_what_a_plotting_call_returns_is_its_figure(draw):
+    figure = Figure((1, 1))
+    assert set(images.figures_in(draw(figure.subplots()))) == {figure}
+
+
+def test_data_is_no_figure_even_beside_one():
+    figure, data = Figure(), np.ones(2)
+    for value in (data, data, figure), (data, data, figure.subplots()), pd.Series([[]] * 9):
+        assert images.from_value("x", value) is None
+
+
+def titled(title):
+    figure = Figure((1, 1))
+    figure.suptitle(title)
+    return figure
+
+
+def test_a_figure_that_cannot_be_drawn_says_why():
+    with pytest.raises(KimiError, match=r"(?s)variable f cannot be drawn\. ValueError: .*\\bad"):
+        attach.var("f", titled("$\\bad{ $"))
+
+
+@pytest.mark.parametrize("title", ["每月的销售额", "每月的销售额 $x^2$"])
+def test_missing_glyphs_are_named_once(title, recwarn, caplog):
+    note = "characters with no glyph in the font are drawn as boxes: "
+    note += "'每', '月', '的', '销', '售' and others"
+    for _ in range(2):  # matplotlib keeps what it has laid out.
+        one = attach.var("f", titled(title))
+        assert (one.label, one.caveat) == (f"variable f ({note})", note)
+        assert one.parts[0]["text"] == f"Attached variable f ({note}):"
+    several = attach.var("f", [titled(title), titled("Sales"), titled(title)])
+    assert (several.label, several.caveat) == (f"variable f (3 figures; {note})", note)
+    assert not recwarn and not caplog.records
