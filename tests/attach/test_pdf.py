@@ -15,6 +15,7 @@ from reportlab.pdfgen.canvas import Canvas
 import kimi_nb
 from kimi_nb import KimiError, attach
 from kimi_nb.attach.pdf import document, soundness
+from kimi_nb.attach.pdf import text as pdf_text
 
 SIZE = (600, 800)
 PROSE = "The committee met on Monday and reviewed the figures."
@@ -165,16 +166,59 @@ def test_two_columns_are_read_one_after_the_other():
     assert body(read(page)) == "# --- page 1\nOne is well-\nknown.\nTwo is\nnot."
 
 
-def test_an_exponent_stays_raised():
+@pytest.mark.parametrize("angle", [0, 90])
+@pytest.mark.parametrize(
+    ("runs", "expected"),
+    [
+        ("10|^-12| kg in 2024", "10⁻¹² kg in 2024"),
+        ("120|^1,2| million", "120<sup>1,2</sup> million"),
+        ("5|^1, 2| and 2|^0.5", "5<sup>1, 2</sup> and 2<sup>0.5</sup>"),
+        ("2|^n+1|, e|^x|2, Ca|^2+", "2<sup>n+1</sup>, e<sup>x</sup>2, Ca²⁺"),
+        ("2|^3|5 and 10|=3", "2³5 and 10³"),
+        ("log|_2|8 = x|_i|2", "log₂8 = x<sub>i</sub>2"),
+        ("^1|2020 only, of |^14|C", "¹2020 only, of ¹⁴C"),
+        ("12|.34| and |_small| words", "1234 and small words"),
+    ],
+)
+def test_raised_and_lowered_text_stays_so(runs, expected, angle):
+    looks = {"^": (10, 4.5), "_": (10, -3), "=": (12, 4.5), ".": (8, 0)}
+
     def page(canvas):
-        text = canvas.beginText(50, 700)
-        for words, size, rise in [("10", 12, 0), ("-12", 8, 5), (" kg in 2024", 12, 0)]:
+        canvas.translate(300, 300)
+        canvas.rotate(angle)
+        text = canvas.beginText(0, 0)
+        for run in runs.split("|"):
+            size, rise = looks.get(run[0], (12, 0))
             text.setFont("Helvetica", size)
             text.setRise(rise)
-            text.textOut(words)
+            text.textOut(run[run[0] in looks :])
         canvas.drawText(text)
 
-    assert body(read(page)) == "# --- page 1\n10⁻¹² kg in 2024"
+    assert body(read(page)) == f"# --- page 1\n{expected}"
+
+
+def test_a_raised_minus_whose_box_hangs_low_is_raised(monkeypatch):
+    """As in Noto CJK, where a character's box follows its ink."""
+    boxes = pdf_text._boxes
+
+    def hanging(text, turns):
+        def box_of(index):
+            start, end, foot, head = boxes(text, turns)(index)
+            return start, end, foot - 3 * (text.get_text_range(index, 1) == "-"), head
+
+        return box_of
+
+    monkeypatch.setattr(pdf_text, "_boxes", hanging)
+    test_raised_and_lowered_text_stays_so("10|^-3", "10⁻³", 0)
+
+
+def test_a_password_beside_its_name_is_removed():
+    def page(canvas):
+        for y, row in enumerate([["User", "bob12345"], ["Password", "Leak8pw99"]]):
+            for x, cell in enumerate(row):
+                canvas.drawString(50 + x * 200, 700 - y * 20, cell)
+
+    assert body(read(page)).split()[4:] == ["User", "bob12345", "Password", "[secret", "removed]"]
 
 
 def test_fields_comments_and_links():
@@ -201,16 +245,49 @@ def test_fields_comments_and_links():
     ]
 
 
-def test_a_logo_or_shading_is_named_and_a_rule_is_not():
+def snip(canvas, shade):
+    canvas.drawImage(ImageReader(Image.new("L", (80, 10), shade)), 50, 500, 227, 27)
+
+
+def tick_boxes(canvas, ticked):
+    for n in range(2):
+        canvas.rect(50 + n * 80, 500, 9, 9)
+    canvas.line(50 + ticked * 80, 500, 59 + ticked * 80, 509)
+
+
+def light(canvas, choice):
+    canvas.setFillColor(["red", "green"][choice])
+    canvas.rect(50, 500, 9, 9, stroke=0, fill=1)
+
+
+def unknown_sign(canvas, choice):
+    file = Path(matplotlib.get_data_path(), "fonts/ttf/STIXNonUni.ttf")
+    pdfmetrics.registerFont(ttfonts.TTFont("Signs", file))
+    canvas.setFont("Signs", 12)
+    canvas.drawString(50 + choice * 80, 480, "\ue000")
+
+
+@pytest.mark.parametrize("mark", [snip, tick_boxes, light, unknown_sign])
+def test_small_marks_get_an_image_unless_they_come_again(mark):
+    attachment = read(*(lambda c, n=n: (prose(c), mark(c, n)) for n in (0, 1, 0, 0)))
+    assert attachment.label == "file a.pdf (4 pages; 2 page images)"
+    assert body(attachment).count("the same small pictures or marks as page 1.]") == 2
+
+
+def test_small_marks_get_only_what_figures_leave(monkeypatch):
+    monkeypatch.setattr(document, "FIGURE_LIMIT", 2)
+    attachment = read(*(lambda c, n=n: (prose(c), snip(c, n)) for n in (0, 1)), figure)
+    assert attachment.label == "file a.pdf (3 pages; 2 page images; pictures of 1 page left out)"
+    assert re.findall(r"image is (.*)\.]", body(attachment)) == ["attached", "left out", "attached"]
+
+
+def test_shading_is_named_and_a_rule_is_not():
     attachment = read(
-        lambda canvas: (prose(canvas), scan(canvas, (0, 0, 30, 30))),
+        lambda c: (prose(c), c.setFillGray(0.9), c.rect(40, 600, 80, 15, stroke=0, fill=1)),
         lambda canvas: (canvas.rect(40, 600, 500, 150, fill=1), prose(canvas)),
-        lambda canvas: (prose(canvas), canvas.line(0, 9, 600, 9)),
+        lambda canvas: (prose(canvas), canvas.line(0, 9, 600, 9), canvas.rect(9, 20, 5, 1.2, 0, 1)),
     )
-    assert (
-        re.findall(r"\[.*]", body(attachment))
-        == ["[Shading, small pictures or marks on this page are left out.]"] * 2
-    )
+    assert re.findall(r"\[.*]", body(attachment)) == ["[Shading on this page is left out.]"] * 2
     assert not pictures(attachment)
 
 

@@ -19,7 +19,7 @@ from ..parts import TEXT_LIMIT, Attachment
 from . import soundness
 from .annotations import annotations
 from .survey import Kind, Survey, survey
-from .text import UNKNOWN, page_text
+from .text import UNKNOWN, page_text, unknown_signs
 
 FILE_LIMIT_MB = 100
 PAGE_LIMIT = 2000
@@ -125,11 +125,26 @@ def _attachment(label: str, document: pdfium.PdfDocument, surveys: list[Survey])
     drawn = _drawn(surveys)
     texts: list[str] = []
     images: list[Attachment] = []
+    wanted = sum(each.kind in _REMARKS for each in surveys)
+    first_with: dict[frozenset[object], int] = {}
     for index, found in enumerate(surveys):
         name = _name(document, index)
         with closing(document[index]) as page:
             text = "" if found.kind is Kind.GARBLED else page_text(page)
-            lines = [_remark(found.kind, index in drawn), text, *annotations(page)]
+            remark = _remark(found.kind, index in drawn)
+            # Small marks may be ticks or a signature, so they get what is left of the allowance.
+            if found.kind not in _REMARKS and (found.marks or UNKNOWN in text):
+                marks = found.marks | unknown_signs(page) if UNKNOWN in text else found.marks
+                if (first := first_with.setdefault(marks, index)) < index:
+                    remark = (
+                        f"[This page has the same small pictures or marks as page {first + 1}.]"
+                    )
+                else:
+                    wanted += 1
+                    if len(drawn) < FIGURE_LIMIT:
+                        drawn.add(index)
+                    remark = _remark(Kind.FIGURE, index in drawn)
+            lines = [remark, text, *annotations(page)]
             if index in drawn:
                 images.append(_image(f"{name} of {label}", page))
         texts.append(f"# --- {name}\n" + ("\n".join(filter(None, lines)) or "[No content.]"))
@@ -137,7 +152,7 @@ def _attachment(label: str, document: pdfium.PdfDocument, surveys: list[Survey])
         texts.append(f"[Each {UNKNOWN} is a character that cannot be extracted.]")
     held = [document.get_attachment(n).get_name() for n in range(document.count_attachments())]
     texts += [f"[An embedded file, left out: {name}]" for name in held]
-    undrawn = sum(each.kind in _REMARKS for each in surveys) - len(drawn)
+    undrawn = wanted - len(drawn)
     return Attachment.joined(label, [Attachment.text(label, "\n\n".join(texts)), *images]).noting(
         plural(len(surveys), "page"),
         plural(len(drawn), "page image") if drawn else "",
@@ -154,11 +169,7 @@ def _name(document: pdfium.PdfDocument, index: int) -> str:
 def _remark(kind: Kind, is_drawn: bool) -> str:
     if kind in _REMARKS:
         return f"[{_REMARKS[kind]} Its image is {'attached' if is_drawn else 'left out'}.]"
-    return (
-        "[Shading, small pictures or marks on this page are left out.]"
-        if kind is Kind.MARKED
-        else ""
-    )
+    return "[Shading on this page is left out.]" if kind is Kind.SHADED else ""
 
 
 def _image(label: str, page: pdfium.PdfPage) -> Attachment:

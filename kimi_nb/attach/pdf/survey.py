@@ -1,7 +1,7 @@
 """What a page is made of, and so whether its text alone can stand for it."""
 
 from collections.abc import Iterator
-from ctypes import c_float, c_int, c_uint
+from ctypes import c_float, c_int, c_uint, create_string_buffer
 from dataclasses import dataclass
 from enum import IntEnum, auto
 from typing import Any
@@ -20,6 +20,7 @@ _FIGURE_SHARE = 0.015  # A logo is smaller.
 _SHADING_SHARE = 0.6  # Of the page's width. So wide a box lies behind text, or frames it.
 _FIGURE_MARKS = 30  # A scatter plot, or text drawn as outlines, has little area.
 _RULE_POINTS = 3  # Anything thinner is an underline, or a line of a table.
+_PALE = 200  # Of 255, in each of red, green and blue.
 
 
 class Kind(IntEnum):
@@ -31,6 +32,7 @@ class Kind(IntEnum):
     COVERED = auto()
     FIGURE = auto()
     MARKED = auto()
+    SHADED = auto()
     TEXT = auto()
 
 
@@ -39,6 +41,7 @@ class Survey:
     kind: Kind
     characters: int
     pixels: int  # Of its largest picture.
+    marks: frozenset[object] = frozenset()  # Equal for two pages with the same small marks.
 
 
 def survey(page: pdfium.PdfPage) -> Survey:
@@ -46,7 +49,8 @@ def survey(page: pdfium.PdfPage) -> Survey:
     characters, unreadable = text.count_chars(), unreadable_share(text)
     page_area = page.get_width() * page.get_height()
     pictured = drawn = 0.0
-    marks = rules = pixels = shown = hidden = 0
+    marks = shades = rules = pixels = shown = hidden = 0
+    small = []
     for item, kind, matrix in _objects(page):
         if kind == raw.FPDF_PAGEOBJ_TEXT:
             if raw.FPDFTextObj_GetTextRenderMode(item) == raw.FPDF_TEXTRENDERMODE_INVISIBLE:
@@ -58,12 +62,17 @@ def survey(page: pdfium.PdfPage) -> Survey:
             pictured += width * height / page_area
             across, down = pdfium.PdfObject(item, page=page).get_px_size()
             pixels = max(pixels, across * down)
-        elif marks < _FIGURE_MARKS and not _is_paper(item):
+            small.append((item, matrix))
+        elif marks < _FIGURE_MARKS and not _is_pale_box(item, 255):  # As put behind a page.
             width, height = _size(item, matrix)
             if min(width, height) > _RULE_POINTS or max(width, height) <= _RULE_POINTS * 2:
                 is_shading = width > page.get_width() * _SHADING_SHARE and _is_box(item)
                 drawn += 0 if is_shading else width * height / page_area
                 marks += min(width, height) > 1  # Smaller ones are the corners of a table.
+                if is_shading or _is_pale_box(item, _PALE):
+                    shades += min(width, height) > _RULE_POINTS
+                elif min(width, height) > 2:  # TeX draws an underscore as a thinner one.
+                    small.append((item, matrix))
             else:
                 rules += 1
 
@@ -79,8 +88,10 @@ def survey(page: pdfium.PdfPage) -> Survey:
         kind = Kind.SCAN
     elif pictured + drawn >= _FIGURE_SHARE or marks >= _FIGURE_MARKS or lacks_signs:
         kind = Kind.FIGURE
+    elif small:
+        return Survey(Kind.MARKED, characters, pixels, frozenset(_look(*each) for each in small))
     else:
-        kind = Kind.MARKED if pictured or marks else Kind.TEXT
+        kind = Kind.SHADED if shades else Kind.TEXT
     return Survey(kind, characters, pixels)
 
 
@@ -101,24 +112,41 @@ def _objects(page: pdfium.PdfPage) -> Iterator[tuple[Any, int, pdfium.PdfMatrix]
                 yield item, kind, matrix
 
 
-def _size(item: Any, matrix: pdfium.PdfMatrix) -> tuple[float, float]:
+def _bounds(item: Any, matrix: pdfium.PdfMatrix) -> list[float]:
     edges = [c_float() for _ in range(4)]
     raw.FPDFPageObj_GetBounds(item, *edges)
-    left, bottom, right, top = matrix.on_rect(*(edge.value for edge in edges))
+    return list(matrix.on_rect(*(edge.value for edge in edges)))
+
+
+def _size(item: Any, matrix: pdfium.PdfMatrix) -> tuple[float, float]:
+    left, bottom, right, top = _bounds(item, matrix)
     return right - left, top - bottom
+
+
+def _look(item: Any, matrix: pdfium.PdfMatrix) -> object:
+    """Enough to tell a logo that comes again from another snip or tick in the same place."""
+    data = create_string_buffer(raw.FPDFImageObj_GetImageDataRaw(item, None, 0))
+    raw.FPDFImageObj_GetImageDataRaw(item, data, len(data))
+    shape = raw.FPDFPath_CountSegments(item), *map(round, _bounds(item, matrix))
+    return hash(data.raw), shape, _paint(item)
 
 
 def _is_box(item: Any) -> bool:
     return raw.FPDFPath_CountSegments(item) in (4, 5)
 
 
-def _is_paper(item: Any) -> bool:
-    """Whether it is a white box with no outline, as many programs put behind a page."""
-    fill, stroke, colour = c_int(), c_int(), [c_uint() for _ in range(4)]
-    return bool(
-        raw.FPDFPath_GetDrawMode(item, fill, stroke)
-        and not stroke.value
-        and _is_box(item)
-        and raw.FPDFPageObj_GetFillColor(item, *colour)
-        and all(part.value == 255 for part in colour[:3])
+def _is_pale_box(item: Any, least: int) -> bool:
+    """Whether it is a box with no outline, and at least so light."""
+    fill, stroke = _paint(item)
+    return not stroke and _is_box(item) and min(fill, default=0) >= least
+
+
+def _paint(item: Any) -> tuple[tuple[int, ...], ...]:
+    """The colours of its inside and its outline. One that is not drawn is empty."""
+    modes, parts = (c_int(), c_int()), [c_uint() for _ in range(4)]
+    raw.FPDFPath_GetDrawMode(item, *modes)
+    getters = raw.FPDFPageObj_GetFillColor, raw.FPDFPageObj_GetStrokeColor
+    return tuple(
+        tuple(part.value for part in parts[:3]) if mode.value and getter(item, *parts) else ()
+        for mode, getter in zip(modes, getters, strict=True)
     )

@@ -1,25 +1,32 @@
 """A page's text in the order it was written, with the cells of a table kept in their columns."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from ctypes import byref
 from dataclasses import dataclass
+from itertools import chain
 from math import pi
 from statistics import median, mode
+from sys import maxunicode
 from unicodedata import east_asian_width
 
 import pypdfium2 as pdfium
 from pypdfium2 import raw
+
+from ...core.text import SECRET_REMOVED
+from ..office import secret_places
+from .scripts import script, written
 
 UNKNOWN = "\ufffd"
 _NO_CHARACTER = re.compile("[\x00\x01\x03-\x08\x0e-\x1f\x7f-\x9f\ue000-\uf8ff]")
 _BULLET = re.compile("[\uf0b7\uf0a7]")  # Word's, in its symbol fonts.
 _HYPHEN = "\x02"  # PDFium's mark at a line's end. Only a reader can tell "re-form" from "reform".
 _PIECE = re.compile(r"(\s*)([-−0-9\x02]|[^-−0-9\x02\s]+)")  # Any digit may be raised.
-_RAISED = dict(zip("0123456789-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻", strict=True))
 _SAMPLE = 100
 _MAX_COLUMNS = 250
 # As shares of the text's height.
 _WORD_GAP, _CELL_GAP, _TABLE_GAP = 0.15, 0.7, 1.5
+_SHIFT = 0.18  # Boxes that differ by less are of one size and level.
 
 _Box = tuple[float, float, float, float]  # Start, end, foot and head, as the text runs.
 
@@ -30,6 +37,17 @@ class _Cell:
     start: float
     height: float
     gap: float = 0  # Before it.
+    tag: str = ""  # Of `run`, the raised or lowered text that is yet to join `text`.
+    run: str = ""
+
+    def add(self, piece: str, tag: str = "") -> None:
+        if tag != self.tag:
+            self.text += written(self.tag, self.run)
+            self.tag, self.run = tag, ""
+        if tag:
+            self.run += piece
+        else:
+            self.text += piece
 
 
 def unreadable_share(text: pdfium.PdfTextPage) -> float:
@@ -39,6 +57,14 @@ def unreadable_share(text: pdfium.PdfTextPage) -> float:
     return sample.count(UNKNOWN) / len(sample) if sample else 0
 
 
+def unknown_signs(page: pdfium.PdfPage) -> frozenset[object]:
+    """The code and place of each character that cannot be read, such as a symbol font's tick."""
+    text = page.get_textpage()
+    found = re.finditer(UNKNOWN, _characters(text, range(text.count_chars())))
+    indexes = [match.start() for match in found]
+    return frozenset((raw.FPDFText_GetUnicode(text, n), text.get_charbox(n)) for n in indexes)
+
+
 def page_text(page: pdfium.PdfPage) -> str:
     text, rotation = page.get_textpage(), page.get_rotation()
     turns = _quarter_turns(text)
@@ -46,7 +72,10 @@ def page_text(page: pdfium.PdfPage) -> str:
         page.set_rotation(upright)
         text = page.get_textpage()
         page.set_rotation(rotation)
-    lines = _lines(_characters(text, range(text.count_chars())), _boxes(text, turns))
+    lines = _lines(text, _boxes(text, turns))
+    for line in lines:
+        for place in secret_places([cell.text for cell in line]):
+            line[place].text = SECRET_REMOVED
     has_wide_gap = any(cell.gap > _TABLE_GAP * cell.height for line in lines for cell in line)
     if has_wide_gap and sum(len(line) > 1 for line in lines) > 1:
         joined = "\n".join(_in_columns(lines))
@@ -60,7 +89,9 @@ def page_text(page: pdfium.PdfPage) -> str:
 def _characters(text: pdfium.PdfTextPage, indexes: range) -> str:
     """One for each index. For an unknown glyph PDFium gives its code, which can pass for text."""
     handle, code, is_unknown = text.raw, raw.FPDFText_GetUnicode, raw.FPDFText_HasUnicodeMapError
-    found = [0 if is_unknown(handle, n) else min(code(handle, n), 0x10FFFF) for n in indexes]
+    found = [0 if is_unknown(handle, n) else code(handle, n) for n in indexes]
+    if max(found, default=0) > maxunicode:
+        found = [0 if each > maxunicode else each for each in found]
     return _NO_CHARACTER.sub(UNKNOWN, _BULLET.sub("•", "".join(map(chr, found))))
 
 
@@ -75,10 +106,13 @@ def _quarter_turns(text: pdfium.PdfTextPage) -> int:
 
 def _boxes(text: pdfium.PdfTextPage, turns: int) -> Callable[[int], _Box]:
     handle, box = text.raw, raw.FS_RECTF()
+    read, address = raw.FPDFText_GetLooseCharBox, byref(box)  # Made once, for speed.
 
     def box_of(index: int) -> _Box:
-        raw.FPDFText_GetLooseCharBox(handle, index, box)
+        read(handle, index, address)
         start, end, foot, head = box.left, box.right, box.bottom, box.top
+        if not turns:
+            return start, end, foot, head
         for _ in range(turns):
             start, end, foot, head = -head, -foot, start, end
         return start, end, foot, head
@@ -86,29 +120,53 @@ def _boxes(text: pdfium.PdfTextPage, turns: int) -> Callable[[int], _Box]:
     return box_of
 
 
-def _lines(characters: str, box_of: Callable[[int], _Box]) -> list[list[_Cell]]:
-    """PDFium's own lines break after each exponent and within turned tables, and 10³ is 103."""
-    lines: list[list[_Cell]] = []
-    before, right, low, high = "", 0.0, 0.0, 0.0
+def _pieces(characters: str, box_of: Callable[[int], _Box]) -> Iterator[tuple[str, str, int, _Box]]:
+    """Each with the space before it, and its last character's index. Most are whole words."""
     for match in _PIECE.finditer(characters.rstrip()):
         space, piece = match.groups()
-        start, end, foot, head = box_of(match.start(2))
+        first, after = match.span(2)
+        start, end, foot, head = box_of(first)
         if len(piece) > 1:
-            _, end, foot, head = box_of(match.end() - 1)
-        height, gap = high - low, start - right
-        is_level = min(head, high) - max(foot, low) > min(height, head - foot) / 3
+            _, end, low, high = box_of(after - 1)
+            if abs(foot - low) + abs(head - high) > _SHIFT * (high - low):
+                for index in range(first, after):
+                    yield space * (index == first), characters[index], index, box_of(index)
+                continue
+            foot, head = low, high
+        yield space, piece, after - 1, (start, end, foot, head)
+
+
+def _lines(text: pdfium.PdfTextPage, box_of: Callable[[int], _Box]) -> list[list[_Cell]]:
+    """PDFium's own lines break after each exponent and within turned tables."""
+    lines: list[list[_Cell]] = []
+    before, base, right, low, high = "", 0, 0.0, 0.0, 0.0
+    characters = _characters(text, range(text.count_chars()))
+    for space, piece, index, (start, end, foot, head) in _pieces(characters, box_of):
+        height, gap, tag = high - low, start - right, ""
+        is_shifted = abs(foot - low) + abs(head - high) > _SHIFT * height
+        is_level = not is_shifted or min(head, high) - max(foot, low) > min(height, head - foot) / 3
         is_back = "\n" in space and gap < -height
         if not lines or before == _HYPHEN or is_back or (space and not is_level):
             lines.append([_Cell(piece, start, head - foot)])
         elif space and gap > _CELL_GAP * height:
             lines[-1].append(_Cell(piece, start, head - foot, gap))
         else:
+            cell = lines[-1][-1]
             if "\n" in space:
                 space = " " if gap > _WORD_GAP * height else ""
-            if piece in _RAISED and foot > low + height / 4 and head - foot < height * 0.9:
-                piece, foot, head = _RAISED[piece], low, high  # The next is measured as this was.
-            lines[-1][-1].text += space + piece
-        before, right, low, high = piece, end, foot, head
+            if is_shifted:
+                tag = script(text, index, base)
+                if space and not cell.tag and (tag == "sub" or piece[0].isalpha()):
+                    tag = ""  # A word that is set a little off, as OCR sets them.
+                is_note = head - foot > height and len(cell.text) <= 3 and cell.text.isdecimal()
+                if is_note and script(text, base, index) == "sup":
+                    cell.text = written("sup", cell.text)  # It came before its base.
+            cell.add(space + piece, tag)
+        before, right = piece, end
+        if not tag:
+            base, low, high = index, foot, head
+    for cell in chain.from_iterable(lines):
+        cell.add("")
     return lines
 
 
