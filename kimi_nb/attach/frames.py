@@ -11,15 +11,15 @@ from random import Random
 from typing import Any
 from uuid import UUID
 
+from ..core.libraries import is_from
+from ..core.secret_cells import named_secrets
 from ..core.tables import (
     MAX_COLUMNS,
     column_titles,
     describe_frame,
     index_names,
     index_width,
-    is_from,
     label_count,
-    named_secrets,
     records,
     whole_frame,
 )

@@ -4,22 +4,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, zip_longest
 
+from ..core.secret_cells import is_hidden, is_secret_pair, named_secrets
 from ..core.secret_names import (
-    holds_only_secrets,
-    kind_of,
     looks_made_up,
     looks_typed,
     secret_names,
 )
-from ..core.secret_text import without_secrets
-from ..core.tables import (
-    MAX_CELL_CHARS,
-    MAX_COLUMNS,
-    csv_line,
-    hides_beside,
-    is_hidden,
-    named_secrets,
-)
+from ..core.tables import MAX_CELL_CHARS, MAX_COLUMNS, csv_line
 from ..core.text import SECRET_REMOVED, brief, plural, shorten
 from .headers import LOOKED_AT, footer_length, header_place, rival_header
 from .profiles import profile_lines
@@ -74,7 +65,7 @@ def _without_secrets(rows: Sequence[Row], place: int | None) -> Iterator[tuple[i
         if at == place:  # A title such as "address1" may follow "password".
             hidden = {n for n in hidden if n == filled[1] or looks_made_up(texts[n])}
         else:
-            if len(filled) == 2 and _is_setting(*(texts[n] for n in filled)):
+            if len(filled) == 2 and is_secret_pair(*(texts[n] for n in filled)):
                 hidden.add(filled[1])
             for n in guarded.keys() & filled:
                 if is_hidden(guarded[n], texts[n]) and (n not in doubtful or looks_typed(texts[n])):
@@ -83,14 +74,6 @@ def _without_secrets(rows: Sequence[Row], place: int | None) -> Iterator[tuple[i
             guarded = {n: texts[n] for n in filled if n not in hidden and secret_names(texts[n])}
             doubtful = set(filled[:1]) if hidden.intersection(filled[1:2]) else set()
         yield number, [SECRET_REMOVED if n in hidden else text for n, text in enumerate(texts)]
-
-
-def _is_setting(name: str, value: str) -> bool:
-    """A row of a name and a value, which the door would know but for the row's number."""
-    if holds_only_secrets(name):
-        return hides_beside(name, value)
-    pair = f"\n{name.rstrip(':： ')},{value}"
-    return kind_of(name, False) != "plain" and without_secrets(pair, ()) != pair
 
 
 def sampled_grid(source: Iterable[Row], is_of_sheet: bool) -> str:

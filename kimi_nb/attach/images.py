@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..catalogue import tr
 from ..core.errors import KimiError
-from ..core.tables import is_from
+from ..core.libraries import is_from
 from ..core.text import shorten
 from ..system import files
 from .parts import IMAGE_LIMIT_MB, Attachment

@@ -5,7 +5,7 @@ from itertools import islice
 from types import ModuleType
 from typing import Any
 
-from ..core.tables import is_frame, is_from
+from ..core.libraries import is_frame, is_from
 from ..core.text import brief, plural
 from .parts import Attachment
 

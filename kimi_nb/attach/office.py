@@ -9,9 +9,9 @@ from pathlib import Path
 
 from ..catalogue import tr
 from ..core.errors import KimiError
+from ..core.secret_cells import is_secret_pair
 from ..core.secret_names import looks_made_up
 from ..system import files
-from .grids import _hide_setting
 
 FILE_LIMIT_MB = 50
 UNPACKED_LIMIT_MB = 200
@@ -76,10 +76,9 @@ def secret_places(row: Sequence[str]) -> Iterator[int]:
     filled = [place for place, text in enumerate(row) if text]
     for name, place in pairwise(filled):
         # In a longer row, what follows "Reset password" may well be a date or a count.
-        if len(filled) == 2 or looks_made_up(row[place]):
-            _hide_setting(pair := [row[name], row[place]])
-            if pair[1] != row[place]:
-                yield place
+        may_be = len(filled) == 2 or looks_made_up(row[place])
+        if may_be and is_secret_pair(row[name], row[place]):
+            yield place
 
 
 def damaged(path: Path) -> KimiError:

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from ..core.secret_cells import is_hidden
 from ..core.secret_names import holds_only_secrets
-from ..core.tables import is_hidden
 from ..core.text import SECRET_REMOVED, brief
 
 COMMONEST = 5

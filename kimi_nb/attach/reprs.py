@@ -18,8 +18,11 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from ..core.arrays import array_repr
+from ..core.libraries import is_frame, is_from
+from ..core.secret_cells import hides_beside
 from ..core.secret_names import holds_only_secrets, is_placeholder, secret_names
-from ..core.tables import array_repr, describe_frame, hides_beside, is_frame, is_from, whole_frame
+from ..core.tables import describe_frame, whole_frame
 from ..core.text import SECRET_REMOVED, plural, shorten
 from .frames import wrapped_frame
 from .parts import EXCERPT_LIMIT

@@ -3,8 +3,10 @@
 import inspect
 from typing import Any
 
+from ..core.arrays import describe_array
+from ..core.libraries import is_column, is_frame, is_from
+from ..core.secret_cells import hides
 from ..core.secret_names import holds_only_secrets, is_secret
-from ..core.tables import describe_array, hides, is_column, is_frame, is_from
 from ..core.text import SECRET_REMOVED
 from . import images
 from .frames import frame_text, wrapped_frame

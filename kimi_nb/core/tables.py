@@ -1,4 +1,4 @@
-"""Frames and arrays as text. The libraries that they come from are never imported here."""
+"""pandas and polars frames as text."""
 
 import csv
 import io
@@ -7,38 +7,22 @@ import struct
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
 from math import prod
-from numbers import Integral
 from typing import Any
 
+from .arrays import array_repr
+from .libraries import is_from
+from .secret_cells import hides, named_secrets
 from .secret_names import (
-    holds_only_secrets,
-    is_secret,
-    looks_typed,
-    may_name_a_secret,
     secret_names,
-    unmarked,
 )
 from .text import SECRET_REMOVED, brief, shorten
 
 MAX_COLUMNS = 100
 MAX_CELL_CHARS = 200
-_SAMPLE_VALUES = 200
-_EDGE_VALUES = 3  # Shown at each end of each axis of a shortened array.
 _CATEGORIES = 30
 _OF_NAMES = ("variable", "index", "column")  # Where melt, reset_index and transpose put titles.
 _LIKE_MISSING = {"nan", "NaN", "None", "<NA>", "NaT"}
-_COUNT = re.compile(r"-?\d{1,5}(?:\.\d+)?")
-
-
-def is_from(value: object, module: str, *names: str) -> bool:
-    """Whether `value` is of one of these classes of `module`."""
-    return any(isinstance(value, getattr(sys.modules.get(module), name, ())) for name in names)
-
-
-def is_frame(value: object) -> bool:
-    return any(is_from(value, library, "DataFrame", "Series") for library in ("pandas", "polars"))
 
 
 def whole_frame(frame: Any, limit: int) -> str | None:
@@ -118,54 +102,6 @@ def cell_text(title: object, cell: object, limit: int) -> str:
     )
 
 
-def hides(title: object, cell: Any) -> bool:
-    """`is_hidden` for a value of any type."""
-    if not secret_names(title):
-        return False
-    if isinstance(cell, list | tuple | set) or is_column(cell):  # Its start tells.
-        items = cell.flat if is_from(cell, "numpy", "ndarray") else cell
-        return any(hides(title, each) for each in islice(items, _SAMPLE_VALUES))
-    if isinstance(cell, Integral) or (isinstance(cell, float) and cell.is_integer()):
-        # One gap turns ints into floats. The smallest are flags and counts, as from describe().
-        return int(cell) not in range(100) and is_hidden(title, str(cell))
-    return isinstance(cell, str | bytes) and is_hidden(title, str(cell))
-
-
-def is_column(value: Any) -> bool:
-    """An array, a series or an index."""
-    is_flat = hasattr(type(value), "dtype") and len(getattr(value, "shape", ())) == 1
-    return is_flat or is_from(value, "numpy", "ndarray")
-
-
-def is_hidden(title: object, text: str) -> bool:
-    """Whether this is a secret, in a column of that title."""
-    text = unmarked(text).strip()
-    if holds_only_secrets(title):
-        return bool(text)
-    could_be = len(text) >= 4 and text.isascii()
-    return could_be and any(is_secret(name, text, is_setting=False) for name in secret_names(title))
-
-
-def hides_beside(name: object, cell: object) -> bool:
-    """Whether this is a secret, in a row or under a key of that name, where counts often stand."""
-    return hides(name, cell) and not _COUNT.fullmatch(str(cell))
-
-
-def named_secrets(cells: Sequence[object], labels: int = 0) -> Iterator[int]:
-    """The places of the secrets that their own row names. Its first `labels` cells are labels.
-
-    Any other cell may be a value that only reads "password", so what follows must look like one.
-    """
-    if not may_name_a_secret(" ".join(cell for cell in cells if isinstance(cell, str))):
-        return
-    label, name = tuple(cells[:labels]), ""
-    for n, cell in enumerate(cells[labels:], labels):
-        if hides_beside(label, cell) or (hides(name, cell) and looks_typed(str(cell))):
-            yield n
-        elif text := (cell if isinstance(cell, str) else "-").strip():
-            name = text
-
-
 def label_count(frame: Any) -> int:
     """How many cells at the start of each of its `records` say what the others are."""
     titles = enumerate(frame.columns[:MAX_COLUMNS], 1)
@@ -239,67 +175,3 @@ def _nanosecond_format(dtype: Any) -> str:
     if dtype == sys.modules["polars"].Time:
         return "%T%.9f"
     return "%F %T%.9f%:z" if dtype.time_zone else "%F %T%.9f"
-
-
-def describe_array(array: Any, limit: int = 0) -> str:
-    """Shape, type and values: all of them if that takes at most `limit` characters."""
-    title = f"numpy array: shape {array.shape}, type {array.dtype}\n"
-    if array.size <= _SAMPLE_VALUES or _may_fit(array, limit):
-        whole = title + _array_text(array, array.size)
-        if array.size <= _SAMPLE_VALUES or len(whole) <= limit:
-            return whole
-    if _has_no_sample(array):
-        first = _array_text(array.flat[:_SAMPLE_VALUES], _SAMPLE_VALUES)
-        return f"{title}Shortened to the first {_SAMPLE_VALUES} values.\n{first}"
-    sample = _array_text(array, _SAMPLE_VALUES)
-    return f"{title}Shortened: ... stands for the values left out.\n{sample}"
-
-
-def array_repr(array: Any, limit: int) -> str:
-    """For an array within another value: its repr with every digit, if that fits."""
-    if _may_fit(array, limit):
-        with _exact_printing(array.size):
-            whole = repr(_without_secret_fields(array))
-        if len(whole) <= limit:
-            return whole
-    return describe_array(array)
-
-
-def _without_secret_fields(array: Any) -> Any:
-    """A record array, as from to_records(), has named columns."""
-    names = array.dtype.names or ()
-    if not (secret := list(filter(secret_names, names))):
-        return array
-    array = array.astype([(n, object if n in secret else array.dtype[n]) for n in names])
-    for name in secret:
-        cells = array[name].flat
-        cells[[n for n, cell in enumerate(array[name].flat) if hides(name, cell)]] = SECRET_REMOVED
-    return array
-
-
-def _may_fit(array: Any, limit: int) -> bool:
-    """Printing is slow. Floats are padded to one width, so a few of them tell the least length."""
-    width = len("0, ")
-    if array.dtype.kind == "f" and _SAMPLE_VALUES < array.size <= limit:
-        width = len(_array_text(array.flat[:10], 10)) // 10 - 1
-    return bool(array.size * width <= limit)
-
-
-def _has_no_sample(array: Any) -> bool:
-    """numpy shortens only long axes, so with many short ones it would print millions of values."""
-    return prod(min(side, 2 * _EDGE_VALUES) for side in array.shape) > (2 * _EDGE_VALUES) ** 4
-
-
-def _exact_printing(threshold: int) -> Any:
-    """Whatever print options the user has set."""
-    return sys.modules["numpy"].printoptions(
-        threshold=threshold, edgeitems=_EDGE_VALUES, floatmode="unique", formatter=None
-    )
-
-
-def _array_text(array: Any, threshold: int) -> str:
-    array = _without_secret_fields(array)
-    with _exact_printing(threshold):
-        if is_from(array, "numpy.ma", "MaskedArray") and sys.modules["numpy.ma"].is_masked(array):
-            return str(array)  # array2string would show what lies under the mask.
-        return str(sys.modules["numpy"].array2string(array, separator=", "))

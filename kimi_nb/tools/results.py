@@ -14,8 +14,10 @@ from pydantic_core import PydanticSerializationError, to_json
 
 from ..attach import images
 from ..attach.parts import Attachment
+from ..core.arrays import describe_array
+from ..core.libraries import is_frame, is_from
 from ..core.messages import Json
-from ..core.tables import describe_array, describe_frame, is_frame, is_from
+from ..core.tables import describe_frame
 from ..core.text import shorten
 from ..core.turn import Source, Status
 from .search import Found

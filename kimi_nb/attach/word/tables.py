@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from ...core.secret_cells import is_hidden
 from ...core.secret_names import kind_of
-from ...core.tables import is_hidden
 from ...core.text import SECRET_REMOVED
 from ..headers import LOOKED_AT, header_place
 from ..office import secret_places

@@ -15,7 +15,7 @@ from typing import Any
 from ...attach.parts import uncoloured
 from ...attach.reprs import bounded_repr
 from ...core.code import END_FIGURES
-from ...core.tables import is_from
+from ...core.libraries import is_from
 from ...core.text import digest, shorten
 from ...system.loops import await_here, free_loop
 from ...system.threads import has_threads, wait_for_result
