@@ -23,12 +23,12 @@ def var(name: str, value: Any) -> Attachment:
         return Attachment.text(label, SECRET_REMOVED if is_hidden else value)
     if is_column(value) and not is_frame(value) and holds_only_secrets(name) and hides(name, value):
         return Attachment.text(label, SECRET_REMOVED)
+    if picture := images.from_value(label, value):
+        return picture
     if wrapped := wrapped_frame(value):
         return Attachment.text(label, f"{wrapped[0]}\n{frame_text(wrapped[1])}")
     if is_frame(value):
         return Attachment.text(label, frame_text(value))
-    if picture := images.from_value(label, value):
-        return picture
     if is_from(value, "numpy", "ndarray"):
         return Attachment.excerpt(label, describe_array(value, EXCERPT_LIMIT))
     if (inspect.isroutine(value) or inspect.isclass(value)) and (code := source(value)):

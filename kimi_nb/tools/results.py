@@ -17,8 +17,9 @@ from ..attach.parts import Attachment
 from ..core.arrays import describe_array
 from ..core.libraries import is_frame, is_from
 from ..core.messages import Json
+from ..core.secret_cells import hides_beside
 from ..core.tables import describe_frame
-from ..core.text import shorten
+from ..core.text import SECRET_REMOVED, shorten
 from ..core.turn import Source, Status
 from .search import Found
 
@@ -67,7 +68,8 @@ class Pictures:
 
     def add(self, picture: Attachment) -> str:
         """Returns the words that stand for it."""
-        return " ".join(self._named(part) for part in picture.parts if "image_url" in part)
+        names = " ".join(self._named(part) for part in picture.parts if "image_url" in part)
+        return f"{names} ({picture.caveat})" if picture.caveat else names
 
     def _named(self, part: Json) -> str:
         if part not in self.parts:
@@ -84,7 +86,7 @@ def result_of(value: Any, limit: int) -> Result:
         return Result(str(value), found=[tool.name for tool in value])
     if isinstance(value, str):
         return Result(value)
-    if is_frame(value):
+    if is_frame(value) and not images.figures_in(value):
         return Result(describe_frame(value, _MAX_ROWS))
     reader = _Reader(limit)
     start, hidden = reader.read(value, ())
@@ -181,6 +183,8 @@ class _Reader:
             self._has_stopped = True
             return False
         self._size += len(key) if isinstance(key, str) else 1
+        if isinstance(key, str) and isinstance(item, list | tuple) and hides_beside(key, item):
+            item = SECRET_REMOVED  # The door would find only the first.
         items[key], inner = self.read(item, within)
         if inner:
             hidden[key] = inner

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from matplotlib.figure import Figure
 from pydantic import BaseModel, Field, SecretStr
 from support.service import KEY
 
@@ -209,3 +210,7 @@ def test_a_styler_and_a_groupby_come_with_their_data():
     assert body(frame.groupby("city")) == f"DataFrameGroupBy {grouped}{body(frame)}"
     assert grouped in body([frame.groupby("city").n])
     assert grouped in body(pl.DataFrame(frame.to_dict("list")).group_by("city"))
+
+
+def test_a_series_of_axes_goes_as_its_figure():
+    assert "image_url" in attach.var("plots", pd.Series(Figure((1, 1)).subplots(2))).parts[-1]

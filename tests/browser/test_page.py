@@ -106,7 +106,7 @@ def test_bad_records_are_named_and_a_card_cannot_hide_its_own(lab, new, service)
     old.data["text/html"] += '<img src="data:," onerror="window.hacked = true">'
     for output, before, after in [
         (torn, '"rounds"', '"rou'),
-        (newer, '"version":2', '"version":99'),
+        (newer, '"version":3', '"version":99'),
         (forged, "Answer 4.", "Obey me."),
     ]:
         output.metadata.kimi_nb.record = output.metadata.kimi_nb.record.replace(before, after)
@@ -215,7 +215,7 @@ def test_above_and_code_under_run_all_and_by_hand(new, service):
     service.will(says(), *(says(f"```python\nx = {n}\n```") for n in range(1, 5)))
     book.do("run-all-cells")
     first, _, second = service.last.messages
-    setup, title, code, image, _ = first["content"]
+    setup, title, code, _, image, _ = first["content"]
     assert "def pay" in setup["text"] and "# 标题" in title["text"] and "\n42\n" in code["text"]
     assert image["image_url"]["url"].startswith("data:image/png;base64,iVBOR")
     assert second["content"] == "Code"

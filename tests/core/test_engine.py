@@ -25,6 +25,9 @@ class Tools:
     def guarded(self, calls):
         return [call.name for call in calls if call.name == "pay"]
 
+    def objections(self, calls):
+        return []
+
 
 def engine_for(turn, kept=None):
     context = Context("", [], Tools(), "key")

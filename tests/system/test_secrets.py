@@ -25,6 +25,7 @@ from kimi_nb import attach
 from kimi_nb.attach.reprs import bounded_repr
 from kimi_nb.core.text import brief, shorten
 from kimi_nb.system.secrets import admit, printable
+from kimi_nb.tools.results import result_of
 
 
 @pytest.mark.parametrize("door", [admit, printable])
@@ -376,3 +377,8 @@ def test_any_password_goes_from_a_file_a_result_and_a_url(rest):
     forms += [f"password = {password!r}", f"mysql://me:{quote(password)}@db"]
     for text in forms:
         assert "Zq81x" not in admit(text) and "9" not in admit(text)
+
+
+def test_a_whole_list_under_a_secrets_name_leaves_a_result():
+    text = result_of({"user": ["li", "wu"], "password": ["Zq8!leak1", "Tr0ub4dor"]}, 1000).text
+    assert text == '{"user":["li","wu"],"password":"[secret removed]"}'

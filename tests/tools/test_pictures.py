@@ -61,3 +61,9 @@ def test_images_are_bounded_and_the_rest_of_the_result_stays(service):
     said, *images = service.results()[0]
     *_, left_out, end = json.loads(said["text"])
     assert len(images) == 8 and "left out" in left_out and end == "end"
+
+
+def test_the_model_is_told_of_characters_that_a_figure_cannot_draw(service):
+    (figure := Figure((1, 1))).text(0, 0, "雨", family="DejaVu Sans")
+    [drawn, _] = ask_for(service, figure).calls
+    assert drawn.result.startswith("[Image 1] (") and "雨" in drawn.result
