@@ -51,8 +51,9 @@ if TYPE_CHECKING:
         ServiceError,
         StreamError,
     )
+    from .core.rounds import Call
     from .core.settings import Settings
-    from .core.turn import Call, Usage
+    from .core.turn import Usage
 
     settings: Settings
 
@@ -70,6 +71,7 @@ _HOMES = (
     "core.errors",
     "service.route",
     "api.turn",
+    "core.rounds",
     "core.turn",
     "api.conversation",
     "api.default",

@@ -13,7 +13,7 @@ from ..core.engine import Engine, Run, Send
 from ..core.errors import Interrupted, KimiError
 from ..core.events import Replied, Running, Started, Streaming, Watcher
 from ..core.retries import Wait
-from ..core.turn import Call
+from ..core.rounds import Call
 from ..service.client import download, download_async
 from ..service.route import tool_route
 from ..service.waiting import announce_waits, countdown

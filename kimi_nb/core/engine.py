@@ -14,9 +14,10 @@ from .messages import Json
 from .repeats import MAX_FAILURES, stuck_on
 from .request import Context
 from .retries import Retries, Wait
+from .rounds import Admit, Call, Round
 from .sent import RequestLog
 from .text import brief, sentences
-from .turn import Admit, Call, Round, Turn
+from .turn import Turn
 
 
 @dataclass(frozen=True)

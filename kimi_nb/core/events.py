@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 
 from ..catalogue import tr
 from .draft import Draft
+from .rounds import Call
 from .text import sentences
-from .turn import Call, Turn
+from .turn import Turn
 
 
 @dataclass

@@ -9,8 +9,8 @@ from ..catalogue import tr
 from .cells import Cell, Divider, Gap, T, View, homes, turns_of, view_of
 from .errors import KimiError
 from .lock import TurnLock
+from .rounds import Call
 from .sent import RequestLog
-from .turn import Call
 
 UNDO_CHARS = 2_000_000  # Of replaced attachments, beyond those of the latest re-run that had any.
 

@@ -3,8 +3,9 @@
 from collections import Counter
 
 from .repair import meant_arguments
+from .rounds import Call
 from .text import as_object
-from .turn import Call, Turn
+from .turn import Turn
 
 MAX_FAILURES = 3
 

@@ -8,8 +8,9 @@ from typing import Protocol
 
 from .errors import KimiError
 from .messages import Json, text_of, text_part, without_name
+from .rounds import Call
 from .settings import extra_body_fault
-from .turn import Call, Turn
+from .turn import Turn
 
 CHOICES = ("auto", "none", "required")
 

@@ -6,7 +6,8 @@ from itertools import groupby
 from ..core.draft import Draft
 from ..core.events import Event, Replied, Running, Started, Streaming, Waiting
 from ..core.messages import text_of
-from ..core.turn import Call, Turn
+from ..core.rounds import Call
+from ..core.turn import Turn
 from ..render import card, html, labels
 from ..render.calls import call_html
 from ..render.following import FIELDS, Follower

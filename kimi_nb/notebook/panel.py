@@ -14,8 +14,8 @@ from ..core.code import code_in
 from ..core.messages import Json
 from ..core.repair import meant_arguments
 from ..core.repeats import stuck_on
+from ..core.rounds import Call, Choice
 from ..core.text import is_object, rejoined, sentences
-from ..core.turn import Call, Choice
 from ..render import html, labels
 from ..render.calls import coloured
 from ..system.secrets import printable

@@ -2,7 +2,8 @@
 
 from ..core.draft import Draft
 from ..core.events import Event, Running, Started, Streaming, Waiting
-from ..core.turn import Call, Turn
+from ..core.rounds import Call
+from ..core.turn import Turn
 from ..render import labels
 from ..render.following import Follower
 from ..render.plain import call_text, closing_lines

@@ -6,7 +6,8 @@ from urllib.parse import urlsplit
 from ..catalogue import Speaker
 from ..core.code import code_in
 from ..core.messages import Json
-from ..core.turn import Call, Source, Turn
+from ..core.rounds import Call, Source
+from ..core.turn import Turn
 from ..system.secrets import printable
 from . import html, labels
 from .highlight import highlighted

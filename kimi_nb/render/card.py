@@ -4,9 +4,10 @@ from ..catalogue import Speaker
 from ..core.cells import Aside
 from ..core.draft import Draft
 from ..core.messages import Json, text_of
+from ..core.rounds import Round
 from ..core.text import brief
 from ..core.transcript import summary_in
-from ..core.turn import Round, Turn
+from ..core.turn import Turn
 from . import html, labels, markdown
 from .calls import call_html, part_html, sources_html, working_code_html
 from .steps import steps_fold

@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 
 from ..catalogue import Speaker, later
 from ..core.cells import Aside
+from ..core.rounds import Call
 from ..core.text import as_object, brief, language_of, lost_a_secret
-from ..core.turn import Call, Turn, Usage
+from ..core.turn import Turn, Usage
 from ..service import models
 from . import html
 

@@ -4,9 +4,10 @@ from textwrap import indent
 
 from ..core.draft import Draft
 from ..core.messages import text_of
+from ..core.rounds import Call
 from ..core.text import brief
 from ..core.transcript import summary_in
-from ..core.turn import Call, Turn
+from ..core.turn import Turn
 from ..system.secrets import printable
 from . import labels
 from .following import FIELDS

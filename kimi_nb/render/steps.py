@@ -6,8 +6,9 @@ from zlib import crc32
 
 from ..catalogue import Speaker, later
 from ..core.messages import text_of
+from ..core.rounds import Call
 from ..core.text import brief
-from ..core.turn import Call, Turn
+from ..core.turn import Turn
 from . import html, labels
 
 Actor = Literal["you", "code", "model", "tool"]

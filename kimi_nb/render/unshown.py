@@ -1,7 +1,8 @@
 """What a turn sends that no other part of its card shows."""
 
 from ..core.messages import Json, without_name
-from ..core.turn import Call, Turn
+from ..core.rounds import Call
+from ..core.turn import Turn
 
 IMAGES = tuple(f"data:image/{kind};base64," for kind in ("png", "jpeg", "gif", "webp"))
 _PLAIN_ID_CHARS = 40

@@ -14,9 +14,9 @@ from ..catalogue import tr
 from ..core.cells import Gap, T
 from ..core.errors import KimiError
 from ..core.messages import Json, text_of
+from ..core.rounds import Round
 from ..core.settings import Settings
 from ..core.text import digest
-from ..core.turn import Round
 from ..core.validation import problems
 from ..system import files
 from ..system.keeping import Contents, write_keeping

@@ -6,8 +6,9 @@ from uuid import uuid4
 
 from ..core.cells import T
 from ..core.messages import Json
+from ..core.rounds import Call, Choice, Round, Source, Status
 from ..core.settings import Settings
-from ..core.turn import Call, Choice, Round, Source, Status, Turn, Usage
+from ..core.turn import Turn, Usage
 from ..system.secrets import admit
 from .soundness import check_turn
 

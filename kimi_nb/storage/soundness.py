@@ -8,7 +8,8 @@ from pydantic import BaseModel, TypeAdapter
 from ..catalogue import tr
 from ..core import pairing
 from ..core.messages import Json, text_of
-from ..core.turn import Round, Turn
+from ..core.rounds import Round
+from ..core.turn import Turn
 from ..system.secrets import admit
 
 

@@ -10,8 +10,8 @@ from ..core.builtin import RUN_PYTHON, WEB_FETCH, WEB_SEARCH
 from ..core.errors import KimiError
 from ..core.messages import Json
 from ..core.request import CHOICES
+from ..core.rounds import Call
 from ..core.text import brief, suggestion
-from ..core.turn import Call
 from . import search
 from .tool import Tool, make_tool
 

@@ -17,10 +17,10 @@ from ..attach.parts import Attachment
 from ..core.arrays import describe_array
 from ..core.libraries import is_frame, is_from
 from ..core.messages import Json
+from ..core.rounds import Source, Status
 from ..core.secret_cells import hides_beside
 from ..core.tables import describe_frame
 from ..core.text import SECRET_REMOVED, shorten
-from ..core.turn import Source, Status
 from .search import Found
 
 MAX_IMAGES = 8

@@ -13,9 +13,10 @@ from functools import cached_property, partial
 from threading import RLock
 from typing import Any
 
+from ..core.rounds import Call
 from ..core.text import brief, shorten
 from ..core.tracebacks import portable_traceback
-from ..core.turn import Call, Turn
+from ..core.turn import Turn
 from ..system.loops import await_here, free_loop
 from ..system.threads import has_threads, in_thread
 from .registry import Registry

@@ -13,8 +13,8 @@ from ..core.errors import KimiError
 from ..core.messages import Json
 from ..core.repair import is_json, meant_arguments, unquoted, without_conflicts
 from ..core.request import CHOICES
+from ..core.rounds import Call
 from ..core.text import SECRET_REMOVED, brief, lost_a_secret
-from ..core.turn import Call
 from ..system.secrets import admit_json, note_attributes
 from . import approval, search, signature
 

@@ -9,8 +9,9 @@ from ..core.addresses import is_given, texts_with_addresses
 from ..core.builtin import FETCH_SUMMARY, SEARCH_SUMMARY, WEB_FETCH, WEB_SEARCH
 from ..core.errors import KimiError
 from ..core.repair import meant_arguments
+from ..core.rounds import Call, Source
 from ..core.text import as_object
-from ..core.turn import Call, Source, Turn, Usage
+from ..core.turn import Turn, Usage
 from ..service import web
 from ..service.route import Route
 from ..service.spending import Spending

@@ -52,7 +52,7 @@ STAYS_ENGLISH = {
     "core/tables.py": "_frame_lines",
     "core/text.py": "shorten",
     "core/transcript.py": "_LABEL",
-    "core/turn.py": "NOT_RUN answer deny",
+    "core/rounds.py": "NOT_RUN answer deny",
     "notebook/recorder.py": "_NOT_KEPT",
     "system/loops.py": "await_here",
     "tools/mcp.py": "call",

@@ -5,8 +5,9 @@ from support.service import calls, says
 
 import kimi_nb
 from kimi_nb.core.draft import Draft
+from kimi_nb.core.rounds import Round
 from kimi_nb.core.text import language_of
-from kimi_nb.core.turn import Round, Turn
+from kimi_nb.core.turn import Turn
 from kimi_nb.notebook import growing, stepper
 from kimi_nb.render.card import card_html
 from kimi_nb.render.following import Follower
