@@ -6,6 +6,7 @@ from collections.abc import Callable
 from datetime import date, time, timedelta
 from decimal import Decimal
 from enum import Enum
+from functools import lru_cache
 from numbers import Real
 from random import Random
 from typing import Any
@@ -211,8 +212,13 @@ def _commonest(
     profile: Profile, values: Any, take: Callable[[list[int]], Any], count: Callable[[Any], _Counts]
 ) -> str:
     if len(values) > _ALWAYS_COUNTED:
-        # Random, since even steps can fall in with a pattern. Seeded, so a re-run sends the same.
-        top, distinct = count(take(sorted(Random(0).sample(range(len(values)), _SAMPLE))))
+        top, distinct = count(take(_sampled_places(len(values))))
         if distinct > _SAMPLE // 4:
             return profile.commonest(top, distinct, _SAMPLE)
     return profile.commonest(*count(values))
+
+
+@lru_cache(4)
+def _sampled_places(count: int) -> list[int]:
+    """Random, since even steps can fall in with a pattern. Seeded, so a re-run sends the same."""
+    return sorted(Random(0).sample(range(count), _SAMPLE))
