@@ -60,14 +60,14 @@ def _workbook(label: str, path: Path) -> Attachment:
 
 
 def _table(label: str, path: Path) -> Attachment:
-    from . import delimited
-
     with files.explained(path):
         is_small = path.stat().st_size <= TEXT_LIMIT_MB * 1_000_000
     if is_small:
         text, notes = _plain_text(path)
         if len(text) <= TEXT_LIMIT:
             return Attachment.text(label, text).noting(*notes)
+    from . import delimited
+
     return delimited.long_table(label, path)
 
 
