@@ -19,6 +19,7 @@ Status = Literal[
 Action = Literal["run", "answer", "deny"]
 Admit = Callable[[str], str]  # The door that text passes on its way into a conversation.
 
+_PUT_BACK = "# A secret was removed from the next lines. Put it back before you run them."
 NOT_RUN = "Not run: the user moved on without running this call."
 
 
@@ -97,7 +98,8 @@ class Call:
 
     def settle(self, status: Status, text: str, images: Sequence[Json] = ()) -> None:
         if self.edited is not None:  # It is only shown and saved from now on.
-            self.edited, self.worked = self.admit(self.edited), self.admit(self.worked)
+            self.edited, worked = self.admit(self.edited), self.admit(self.worked)
+            self.worked = worked if worked == self.worked else f"{_PUT_BACK}\n{worked}"
         text = self.admit(text)
         content = [text_part(text), *images] if images else text
         self.reply, self.status = self._tool_message(content), status

@@ -14,6 +14,7 @@ KEY_REMOVED = "[API key removed]"
 SECRET_REMOVED = "[secret removed]"
 CUT_MARK = r"…|(?:\n|\\n)\[Shortened"  # What `brief` and `shorten` leave, in a repr too.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
+_CODE_BLOCK = re.compile(r"(?s)```.*?(?:```|\Z)")
 CHINESE = re.compile("[\u4e00-\u9fff]")
 
 
@@ -102,6 +103,6 @@ def suggestion(word: str, known: Iterable[str]) -> str:
 
 
 def language_of(text: str) -> Speaker:
-    sample = text[:500]
+    sample = _CODE_BLOCK.sub("", text[:500])
     is_chinese = len(CHINESE.findall(sample)) > len(re.findall("[A-Za-z]+", sample))
     return Speaker("zh" if is_chinese else "en")

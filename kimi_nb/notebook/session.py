@@ -9,9 +9,12 @@ from IPython.core.getipython import get_ipython
 
 from ..attach.above import picture_in
 from ..attach.documents import bundle_text
+from ..attach.reprs import bounded_repr
+from ..core.libraries import is_frame
 from ..core.messages import Json
+from ..system.default import replaced
 from ..tools.python.output import Output
-from ..tools.python.session import Session, replaced
+from ..tools.python.session import Session
 
 
 def own_session() -> Session | None:
@@ -45,6 +48,16 @@ class NotebookSession(Session):
         commands = sys.modules[shell.system_piped.__module__]
         run_command = commands.system
 
+        usual_format = shell.display_formatter.format
+
+        def format(value: Any, *options: Any, **named: Any) -> Any:
+            """As for a last value: a plot in any format, and a frame without its secrets."""
+            if is_frame(value):
+                output.write(f"{bounded_repr(value)}\n")
+            elif not output.show(value):
+                return usual_format(value, *options, **named)
+            return {}, {}
+
         def publish(data: Json, *_: Any, **__: Any) -> None:
             picture = picture_in(data, "image")
             if text := output.pictures.add(picture) if picture else bundle_text(data):
@@ -59,6 +72,7 @@ class NotebookSession(Session):
         with ExitStack() as stack:
             stack.enter_context(super().captured(output))
             for owner, name, value in [
+                (shell.display_formatter, "format", format),
                 (shell.display_pub, "publish", publish),
                 (shell.display_pub, "clear_output", lambda wait=False: None),
                 (commands, "system", system),
@@ -67,10 +81,6 @@ class NotebookSession(Session):
                 (shell, "ask_exit", sys.exit),
             ]:
                 stack.enter_context(replaced(owner, name, value))
-            # Whatever format the user has chosen for plots: the model cannot read SVG.
-            formatter = shell.display_formatter.ipython_display_formatter
-            formatter.for_type_by_name("matplotlib.figure", "Figure", output.show)
-            stack.callback(formatter.pop, "matplotlib.figure.Figure", None)
             yield
 
 

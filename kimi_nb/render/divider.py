@@ -53,7 +53,7 @@ def _compaction_text(divider: Divider[T], done: Compaction, reword: Reword, say:
             kept=len(kept),
         ),
         saving if done.tokens_saved > 0 else say("That saves no tokens."),
-        reword(say("conversation.undo() takes it back.")),
+        reword(say("Ask in the cells below. Until a restart, conversation.undo() takes it back.")),
     ]
     if done.tokens_after > CONTEXT_TOKENS:
         said.append(reword(say("It is still too long: try conversation.compact(keep=0)")))

@@ -32,3 +32,13 @@ class Default(Generic[T]):
             yield
         finally:
             self._everywhere = before
+
+
+@contextmanager
+def replaced(owner: object, name: str, value: object) -> Iterator[None]:
+    before = getattr(owner, name)
+    try:
+        setattr(owner, name, value)
+        yield
+    finally:
+        setattr(owner, name, before)

@@ -9,6 +9,7 @@ import kimi_nb
 from kimi_nb import Kimi, KimiError
 from kimi_nb.api.turn import Turn
 from kimi_nb.core.cells import Divider
+from kimi_nb.core.text import language_of
 from kimi_nb.notebook import cards
 from kimi_nb.notebook.link import Link
 from kimi_nb.storage.record import stored
@@ -133,3 +134,7 @@ def test_the_magics(tmp_path):
             assert "。" in said and not PROSE.search(said), said
         back = kernel.ok('kimi_nb.settings.language = "en"\n%kimi tools').text
         assert back.startswith("No tool is registered.")
+
+
+def test_code_in_a_prompt_does_not_count_toward_its_language():
+    assert language_of("请运行\n```python\ndf.groupby(by='city').rain.mean()\n```").language == "zh"

@@ -28,6 +28,10 @@ def test_code_runs_as_a_cell_would_and_nothing_of_it_reaches_the_cell(kernel, se
         "input('Name?')": "Error: the code asked for input",
         "%%kimi\nHello": "KimiError: %%kimi and %kimi do not work",
         "%kimi offline": "KimiError: %%kimi and %kimi do not work",
+        "  indented = 1\n  print(indented)": "1",
+        "import os\nos.system('echo from-sh');": "[From subprocesses or compiled code:]\nfrom-sh",
+        "if not os.fork(): print('from-child'); os._exit(0)\nos.wait();": "from-child",
+        "import pandas\ndisplay(pandas.DataFrame({'密码': ['Hunter22']}))": "0,[secret removed]",
         "%no_such_magic": "UsageError",
         "%%writefile bad.py\n1 / 0": "Writing bad.py",
         "%run bad.py": "At line 1 of bad.py: 1 / 0",
@@ -52,10 +56,16 @@ def test_code_runs_as_a_cell_would_and_nothing_of_it_reaches_the_cell(kernel, se
     assert "1\n" in after.text and "image/svg+xml" in after.outputs[0]["data"]
 
 
-@pytest.mark.parametrize("wait", ["while True: pass", "!sleep 60"])
+@pytest.mark.parametrize(
+    "wait",
+    [
+        "open('started', 'w')\nwhile True: pass",
+        "!touch started; sleep 60",
+        "import os; os.system('touch started; sleep 60')",
+    ],
+)
 def test_an_interrupt_stops_the_code_and_the_turn_goes_on(kernel, service, tmp_path, wait):
-    started = "!touch started;" + wait[1:] if "!" in wait else f"open('started', 'w')\n{wait}"
-    service.will(runs(f"print('half')\n{started}\nprint('after')"), says("Stopped."))
+    service.will(runs(f"print('half')\n{wait}\nprint('after')"), says("Stopped."))
     request = kernel.start("%%kimi --run --yes --out said\nGo.", "a")
     wait_until((tmp_path / "started").exists)
     kernel.manager.interrupt_kernel()

@@ -7,20 +7,27 @@ import logging
 import pickle
 import signal
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest.mock import ANY
 
 import matplotlib.pyplot as plt
 import numpy
 import pandas
 import PIL.Image
 import pytest
+from support.kernel import wait_until
 from support.service import assert_valid, calls, says
 
 import kimi_nb
 from kimi_nb import KimiError, Paused
 
 plt.switch_backend("agg")
+HALF_A_LOOP = """a = 1
+# This stopped part way. The code below may need what it had done by then:
+# for i in (1, 0):
+#     b = 1 / i"""
 
 
 def runs(*codes):
@@ -82,12 +89,12 @@ def test_the_model_gets_what_was_printed_and_the_last_value(run, service, code, 
         ("a = 1\nreturn", "Error: nothing ran. SyntaxError: 'return' outside function", ""),
         ("a = 1\nexit()\nb = 2", "stopped at exit(). The session goes on.", "a = 1"),
         ("import sys\nsys.exit('Bad file')", "stopped at exit('Bad file')", "import sys"),
-        ("while True:\n  try: input()\n  except Exception: pass", "asked for input", ""),
+        ("while True:\n  try: input()\n  except Exception: pass", "asked for input", ANY),
         ("import sys; sys.stdin.read()", "asked for input", ""),
         ("import getpass\ngetpass.getpass()", "asked for input", "import getpass"),
         ("import json\njson.loads('x')", "(char 0)\n  At line 2: json.loads('x')", "import json"),
         ("a = 1\nb = 2; c = (\n1 / 0)", "ZeroDivisionError", "a = 1"),
-        ("a = 1\nfor i in (1, 0):\n    b = 1 / i", "At line 3: b = 1 / i", "a = 1"),
+        ("a = 1\nfor i in (1, 0):\n    b = 1 / i", "At line 3: b = 1 / i", HALF_A_LOOP),
         ("def f(): f()\nf()", "At line 2: f()\n  At line 1, in f: def f(): f()", "def f(): f()"),
         ("import asyncio\nexit(await asyncio.sleep(0, 3))", "exit(3)", "import asyncio"),
         ("import kimi_nb\nkimi_nb.ask('Again')", "in the middle of a turn", "import kimi_nb"),
@@ -115,6 +122,28 @@ def test_in_one_cell_a_second_plot_is_not_drawn_over_the_first(service, names):
     service.will(runs(first, second), says())
     code = kimi_nb.ask("Plot.", run=names, yes=True).code
     assert code == f"{first}\n\nimport matplotlib.pyplot as plt\nplt.show()\n\n{second}"
+
+
+def test_other_processes_are_heard_through_the_door_and_later_ones_by_the_user(run, names, capfd):
+    child = "import os; print(os.environ['MOONSHOT_API_KEY'], flush=True); print(input()); 1 / 0"
+    names["command"] = [sys.executable, "-c", child]
+    result = run("import subprocess as s\ns.run(command, input=b'hi').returncode").result
+    assert "removed]\n" in result and "sk-test" not in result
+    assert "ZeroDivisionError" in result and capfd.readouterr() == ("", "")
+    run("late = s.Popen([command[0], '-c', 'print(input())'], stdin=s.PIPE)")
+    names["late"].communicate(b"afterwards")
+    heard = []
+    wait_until(lambda: heard.append(capfd.readouterr().out) or "afterwards" in "".join(heard))
+
+
+def test_blocking_code_after_an_await_is_not_said_to_have_stopped(service, names):
+    names["gate"] = gate = threading.Event()
+    names["stop"] = lambda: signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+    service.will(runs("import asyncio\nawait asyncio.sleep(0.1)\nstop()\ngate.wait();"))
+    with pytest.raises(KeyboardInterrupt):
+        kimi_nb.ask("Go.", run=names, yes=True)
+    gate.set()
+    assert "runs on in the background" in kimi_nb.current().turns[0].calls[0].result
 
 
 def test_a_flood_keeps_its_start_its_end_and_its_error(run):
@@ -171,7 +200,7 @@ def test_a_secret_in_an_edit_is_used_and_then_neither_sent_nor_kept(service, nam
     kimi_nb.current().save("chat.json")
     kimi_nb.current().compact(keep=0)
     kept = [Path("chat.json").read_text(), turn._repr_html_(), *service.requests]
-    assert "Tr0ub4dor" not in str(kept)
+    assert "Tr0ub4dor" not in str(kept) and turn.code.startswith("# A secret was") is is_run
 
 
 @pytest.mark.parametrize("stop", ["stop()", "try: stop()\nexcept BaseException: pass"])

@@ -21,12 +21,14 @@ from ...system.loops import await_here, free_loop
 from ...system.threads import has_threads, wait_for_result
 from ..results import Result
 from ..running import CutShort
-from .faults import CaughtInterrupt, fault_text, lines_before
+from .faults import CaughtInterrupt, StillRunning, fault_text, lines_before
 from .output import Output
 from .session import Session
 
 _NOTHING_SHOWN = "The code ran, and showed nothing."
 _ADDRESS = re.compile(" at 0x[0-9a-fA-F]+(?=>)")  # It would defeat a recording.
+_ONLY_AT_THE_TOP = re.compile(r"\s*%%|(?:\s*\n)?[ \t]+\S")  # Of a cell: its magic, or an indent.
+_CANCEL_SECONDS = 1
 _one_at_a_time = threading.RLock()  # The process has one stdout.
 _running: list[Output] = []
 
@@ -43,8 +45,7 @@ def execute(code: str, session: Session, limit: int) -> Result:
         try:
             with _interruptible(output):
                 last = _evaluate(code, file, session)
-                # A cell magic works only at the top of a cell.
-                ran = session.python_for(code) if code.lstrip().startswith("%%") else code
+                ran = session.python_for(code) if _ONLY_AT_THE_TOP.match(code) else code
                 value = _show(last, new_figures(), output)
         except BaseException as raised:
             error = raised
@@ -92,17 +93,24 @@ def _awaited(work: Coroutine[Any, Any, Any]) -> Any:
     if not has_threads():
         return await_here(work)
 
+    has_ended = threading.Event()
+
     async def outcome() -> tuple[Any, BaseException | None]:
         try:
             return await work, None
         except BaseException as error:  # SystemExit would otherwise stop the loop.
             return None, error
+        finally:
+            has_ended.set()
 
     future = asyncio.run_coroutine_threadsafe(outcome(), free_loop())
     try:
         value, error = wait_for_result(future)
-    finally:
+    except KeyboardInterrupt:
         future.cancel()
+        if not has_ended.wait(_CANCEL_SECONDS):
+            raise StillRunning from None
+        raise
     if error:
         raise error
     return value

@@ -12,10 +12,15 @@ from ...core.text import brief, shorten
 from .session import CannotAsk
 
 _INNERMOST_FRAMES = 4
+_CUT_OFF = "# This stopped part way. The code below may need what it had done by then:"
 
 
 class CaughtInterrupt(KeyboardInterrupt):
     """The code went on after it."""
+
+
+class StillRunning(KeyboardInterrupt):
+    """Code on a background loop can be stopped only where it awaits."""
 
 
 def fault_text(error: BaseException, file: str, namespace: dict[str, Any], limit: int) -> str:
@@ -32,6 +37,8 @@ def fault_text(error: BaseException, file: str, namespace: dict[str, Any], limit
 
 
 def _cause(error: BaseException) -> str:
+    if isinstance(error, StillRunning):
+        return "Interrupted, but the code runs on in the background until it awaits or ends."
     if isinstance(error, CaughtInterrupt):
         return "Interrupted: the user tried to stop the code, but it caught that and ran on."
     if isinstance(error, KeyboardInterrupt):
@@ -57,14 +64,26 @@ def _place(file: str, line: int, own_file: str, function: str) -> str:
 
 
 def lines_before(error: BaseException, file: str, code: str) -> str:
-    """The whole statements that ran before `error`."""
+    """The whole statements that ran before `error` and, as a comment, a block that it cut off."""
     frames = walk_tb(error.__traceback__)
     failed = next((line for frame, line in frames if frame.f_code.co_filename == file), 0)
     source, lines = "".join(linecache.getlines(file)), code.rstrip().split("\n")
-    if not failed or source.rstrip().count("\n") + 1 != len(lines):  # A magic may join lines.
+    if not failed:
         return ""
+    if source.rstrip().count("\n") + 1 != len(lines):  # A magic has joined lines.
+        return _cut_off(lines)
+    if code.lstrip("\n")[:1].isspace():  # IPython has taken the indent away.
+        lines = source.split("\n")
     body, end = ast.parse(source).body, 0
     for done, following in pairwise(body):
         if done.end_lineno and done.end_lineno < min(failed, following.lineno):
             end = done.end_lineno
-    return "\n".join(lines[:end])
+    ran = lines[:end]
+    for block in body:
+        if hasattr(block, "body") and block.lineno <= failed <= (block.end_lineno or 0):
+            ran.append(_cut_off(lines[end : block.end_lineno]))
+    return "\n".join(ran)
+
+
+def _cut_off(lines: list[str]) -> str:
+    return "\n".join([_CUT_OFF, *(f"# {line}" for line in lines if line.strip())])

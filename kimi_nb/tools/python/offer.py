@@ -13,8 +13,7 @@ _DESCRIPTION = (
     f"{CODE_SUMMARY} Variables last from call to call, and are the user's own: do not change or "
     "delete their variables or files unless asked. You get what it prints, its last value, any "
     "exception, and its matplotlib figures as images. Set no backend. Nobody can answer input(). "
-    "To read a subprocess's output, capture and print it. The user may have to approve each call, "
-    "so keep the code short and plain."
+    "The user may have to approve each call, so keep the code short and plain."
 )
 
 

@@ -14,7 +14,7 @@ class Output:
     def __init__(self, limit: int) -> None:
         self.pictures = Pictures()
         self.was_interrupted = False
-        self._limit = max(limit, 2)
+        self.limit = max(limit, 2)
         self._head = ""
         self._pieces: list[str] = []
         self._held = self._dropped = 0
@@ -22,12 +22,12 @@ class Output:
 
     @property
     def is_cut(self) -> bool:
-        return len(self._settled()) > self._limit
+        return len(self._settled()) > self.limit
 
     def write(self, text: str) -> None:
         self._pieces.append(text)
         self._held += len(text)
-        if self._held > self._limit * _SLACK:
+        if self._held > self.limit * _SLACK:
             self._settled()
 
     def show(self, value: Any) -> bool:
@@ -43,7 +43,7 @@ class Output:
 
     def text(self) -> str:
         """Of a long output, the start and the end, where a result usually stands."""
-        text, half = self._settled(), self._limit // 2
+        text, half = self._settled(), self.limit // 2
         if self.is_cut or self._dropped:
             length = self._dropped + len(text)
             mark = f"[Shortened: the start and the end of {length:,} characters.]"
@@ -55,8 +55,8 @@ class Output:
         """What is held, as a screen would show it: a progress bar leaves only its last state."""
         lines = uncoloured("".join(self._pieces)).split("\n")
         text = "\n".join(line[line.rstrip("\r").rfind("\r") + 1 :] for line in lines)
-        if (extra := len(text) - self._limit * 3) > 0:
-            self._head = self._head or text[: self._limit]
+        if (extra := len(text) - self.limit * 3) > 0:
+            self._head = self._head or text[: self.limit]
             self._dropped, text = self._dropped + extra, text[extra:]
         self._pieces, self._held = [text], len(text)
         return text

@@ -3,17 +3,17 @@
 import builtins
 import getpass
 import io
+import os
+import signal
 import sys
-import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any, NoReturn, TextIO
+from typing import Any, NoReturn
 
 from ...system import cells
-from ...system.default import Default
+from ...system.default import replaced
 from .output import Output
-
-_capturing: Default[Output | None] = Default(None)
+from .printing import printing_to
 
 
 class CannotAsk(BaseException):
@@ -26,16 +26,6 @@ def _refuse_to_ask(*_: object, **__: object) -> NoReturn:
 
 class _NoInput(io.TextIOBase):
     read = readline = _refuse_to_ask
-
-
-@contextmanager
-def replaced(owner: object, name: str, value: object) -> Iterator[None]:
-    before = getattr(owner, name)
-    try:
-        setattr(owner, name, value)
-        yield
-    finally:
-        setattr(owner, name, before)
 
 
 class Session:
@@ -53,30 +43,21 @@ class Session:
     @contextmanager
     def captured(self, output: Output) -> Iterator[None]:
         """Within it, nothing waits for the user, and all that is shown goes to `output`."""
-        others = set(threading.enumerate())
+        run_command = os.system
 
-        def writer(stream: TextIO) -> Callable[[str], int]:
-            original = stream.write
-
-            def write(text: str) -> int:
-                # The user's own threads print what the model has no business with.
-                is_ours = _capturing.get() is output or threading.current_thread() not in others
-                if not (is_ours and isinstance(text, str)):
-                    return original(text)
-                output.write(text)
-                return len(text)
-
-            return write
+        def system(command: str) -> int:
+            status = run_command(command)
+            if os.name == "posix" and status == signal.SIGINT:  # Only the command was sent it.
+                signal.raise_signal(signal.SIGINT)
+            return status
 
         with ExitStack() as stack:
-            stack.enter_context(_capturing.replaced_here(output))
+            stack.enter_context(printing_to(output))
             for owner, name, value in [
-                # The streams themselves stay, since log handlers hold them.
-                (sys.stdout, "write", writer(sys.stdout)),
-                (sys.stderr, "write", writer(sys.stderr)),
                 (sys, "stdin", _NoInput()),
                 (builtins, "input", _refuse_to_ask),
                 (getpass, "getpass", _refuse_to_ask),
+                (os, "system", system),
             ]:
                 stack.enter_context(replaced(owner, name, value))
             yield
