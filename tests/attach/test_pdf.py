@@ -156,6 +156,17 @@ def test_a_table_shows_which_cells_are_empty(angle, rotation):
     assert second == " " * head.index("Q1") + "45"
 
 
+def test_so_does_a_table_whose_columns_are_a_space_apart():
+    def table(canvas):
+        for y, row in enumerate(
+            [["Aa", "Q1", "Q2", "Q3"], ["Bb", "", "5", "6"], ["Cc", "", "", "7"]]
+        ):
+            for x, cell in enumerate(row):
+                canvas.drawString(50 + x * 20, 700 - y * 20, cell)
+
+    assert body(read(table)).split("\n")[1:] == ["Aa Q1 Q2 Q3", "Bb    5  6", "Cc       7"]
+
+
 def test_two_columns_are_read_one_after_the_other():
     def page(canvas):
         for x, lines in [(50, ["One is well-", "known."]), (320, ["Two is", "not."])]:

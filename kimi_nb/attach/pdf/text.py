@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable, Iterator
 from ctypes import byref
-from dataclasses import dataclass
-from itertools import chain
+from dataclasses import dataclass, field
+from itertools import chain, pairwise
 from math import pi
 from statistics import median, mode
 from sys import maxunicode
@@ -39,6 +39,7 @@ class _Cell:
     gap: float = 0  # Before it.
     tag: str = ""  # Of `run`, the raised or lowered text that is yet to join `text`.
     run: str = ""
+    words: list[tuple[float, int]] = field(default_factory=list)  # Later ones: start, and index.
 
     def add(self, piece: str, tag: str = "") -> None:
         if tag != self.tag:
@@ -75,12 +76,13 @@ def page_text(page: pdfium.PdfPage) -> str:
     lines = _lines(text, _boxes(text, turns))
     for line in lines:
         for place in secret_places([cell.text for cell in line]):
-            line[place].text = SECRET_REMOVED
+            line[place].text, line[place].words = SECRET_REMOVED, []
     has_wide_gap = any(cell.gap > _TABLE_GAP * cell.height for line in lines for cell in line)
     if has_wide_gap and sum(len(line) > 1 for line in lines) > 1:
-        joined = "\n".join(_in_columns(lines))
+        rows = _in_columns(lines)
     else:
-        joined = "\n".join("  ".join(cell.text for cell in line) for line in lines)
+        rows = ["  ".join(cell.text for cell in line) for line in lines]
+    joined = "\n".join(_with_tight_rows_aligned(lines, rows))
     # PDFium gives a character past U+FFFF as two halves.
     whole = joined.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     return whole.replace(_HYPHEN, "-")
@@ -162,6 +164,8 @@ def _lines(text: pdfium.PdfTextPage, box_of: Callable[[int], _Box]) -> list[list
                 if is_note and script(text, base, index) == "sup":
                     cell.text = written("sup", cell.text)  # It came before its base.
             cell.add(space + piece, tag)
+            if space and not tag:
+                cell.words.append((start, len(cell.text) - len(piece)))
         before, right = piece, end
         if not tag:
             base, low, high = index, foot, head
@@ -183,6 +187,31 @@ def _in_columns(lines: list[list[_Cell]]) -> list[str]:
             row += " " * max(column - _width(row), 2 if row else 0) + cell.text
         laid.append(row)
     return laid
+
+
+def _with_tight_rows_aligned(lines: list[list[_Cell]], rows: list[str]) -> Iterator[str]:
+    """A tight table's full row reads as one cell. A row with a hole goes under its words."""
+    full, indent = None, 0
+    for line, row in zip(lines, rows, strict=True):
+        if len(line) == 1 and line[0].words:
+            full, indent = line[0], len(row) - len(row.lstrip())
+        elif full and len(line) > 1 and (aligned := _under(full, line)):
+            row = " " * indent + aligned
+        yield row
+
+
+def _under(full: _Cell, line: list[_Cell]) -> str:
+    """Empty unless each word starts where one of `full` does."""
+    above, row = [(full.start, 0), *full.words], ""
+    for cell in line:
+        words = [(cell.start, 0), *cell.words]
+        for (start, first), (_, after) in pairwise([*words, (0.0, len(cell.text))]):
+            places = [at for x, at in above if abs(x - start) < _WORD_GAP * cell.height]
+            if not places:
+                return ""
+            column = _width(full.text[: places[0]])
+            row += " " * max(column - _width(row), 1 if row else 0) + cell.text[first:after].strip()
+    return row
 
 
 def _width(text: str) -> int:
