@@ -29,9 +29,8 @@ class Compactor:
     def __init__(
         self, view: View[Turn], context: Context, keep: int, model: str, state: State
     ) -> None:
-        _check(view.turns, keep, state)
+        older = _to_summarise(view.turns, keep, state)
         self._view, self._context, self._state = view, context, state
-        older = view.turns[: len(view.turns) - keep]
         self._kept, self._transcript = view.turns[len(older) :], Transcript(older)
         self.turn = Turn(  # It counts the requests, and in the end holds the summary.
             [],
@@ -120,7 +119,7 @@ def _kept_copy(turn: Turn, number: int, earlier: int) -> Turn:
     )
 
 
-def _check(turns: list[Turn], keep: int, state: State) -> None:
+def _to_summarise(turns: list[Turn], keep: int, state: State) -> list[Turn]:
     if type(keep) is not int or keep < 0:
         raise KimiError(tr("keep is a whole number of turns, from 0 up."))
     older = turns[: max(len(turns) - keep, 0)]
@@ -142,3 +141,4 @@ def _check(turns: list[Turn], keep: int, state: State) -> None:
         raise KimiError(
             tr("The simulator cannot summarise real turns."), tr("Go back with live() first.")
         )
+    return older

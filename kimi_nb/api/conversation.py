@@ -377,10 +377,11 @@ class Conversation:
                 tr("Run their cell again, or refuse them with conversation.deny()."),
             )
         context = self._context(turn, turn, self.history.view())
+        assert isinstance(context.tools, Registry)
         for round in turn.rounds[-1:]:
             round.refuse_if_changing()
             for call in round.pending:
-                if fault := self.tools_for(turn).edit_fault(call):
+                if fault := context.tools.edit_fault(call):
                     raise KimiError(sentences(fault, tr("Nothing ran.")), tr("Mend it, and go on."))
             round.follow_choices()
         return self._take_up(turn, context, on_event, stepping)
@@ -418,7 +419,8 @@ class Conversation:
 
         self._owner.state.histories.add(self.history)  # The default may be a stand-in by now.
         engine = Engine(turn, context, self.history.log, admit, keep)
-        return Drive(turn, engine, self.tools_for(turn), self._owner.state, on_event)
+        assert isinstance(context.tools, Registry)
+        return Drive(turn, engine, context.tools, self._owner.state, on_event)
 
 
 def _lighten(asked: list[Turn], released: set[Turn | Divider[Turn]]) -> None:

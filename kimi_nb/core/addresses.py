@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from urllib.parse import quote, unquote
+from urllib.parse import quote, unquote, urlsplit
 
 from .builtin import WEB_SEARCH
 from .turn import Turn
@@ -10,6 +10,15 @@ from .turn import Turn
 _ADDRESS = re.compile(r"(?i:https?://)(\S+?)/?")
 _BEFORE = r"(?<![\w.@/:%~=&?#+-])(?i:https?://)?|(?i:https?://)"
 _AFTER = r"/?(?![.,;:!?')]*[\w/%~=&#@+$-])"  # Punctuation may end the sentence.
+
+
+def web_host(url: str) -> str:
+    """Empty unless it is an http or https address."""
+    try:
+        host = urlsplit(url).hostname
+    except ValueError:
+        return ""
+    return host if host and url.lower().startswith(("http://", "https://")) else ""
 
 
 def texts_with_addresses(turns: Iterable[Turn]) -> list[str]:

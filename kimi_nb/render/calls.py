@@ -1,9 +1,9 @@
 """A turn's calls on its card: their code, results, images and sources."""
 
 from html import escape
-from urllib.parse import urlsplit
 
 from ..catalogue import Speaker
+from ..core.addresses import web_host
 from ..core.code import code_in
 from ..core.messages import Json
 from ..core.rounds import Call, Source
@@ -74,11 +74,8 @@ def sources_html(turn: Turn, say: Speaker) -> str:
 
 def _source_html(source: Source) -> str:
     """With its host, since a title can claim anything."""
-    try:
-        address = urlsplit(source.url)
-    except ValueError:
-        return html.prose(source.url)
-    if not (source.url.lower().startswith(("http://", "https://")) and address.hostname):
+    host = web_host(source.url)
+    if not host:
         return html.prose(source.url)
     link = f'<a href="{escape(printable(source.url))}">{html.prose(source.title or source.url)}</a>'
-    return f"{link} {html.quiet(' · '.join(filter(None, [address.hostname, source.date])))}"
+    return f"{link} {html.quiet(' · '.join(filter(None, [host, source.date])))}"

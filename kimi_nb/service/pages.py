@@ -2,8 +2,8 @@
 
 import math
 from dataclasses import dataclass
-from urllib.parse import urlsplit
 
+from ..core.addresses import web_host
 from ..core.messages import Json
 from ..core.text import brief, shorten
 
@@ -75,8 +75,4 @@ def _text(holder: Json, name: str) -> str:
 
 
 def _is_web_address(url: str) -> bool:
-    try:
-        parts = urlsplit(url)
-    except ValueError:
-        return False
-    return parts.scheme in ("http", "https") and bool(parts.hostname) and url.isprintable()
+    return bool(web_host(url)) and url.isprintable()

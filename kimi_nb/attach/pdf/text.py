@@ -8,12 +8,11 @@ from itertools import chain, pairwise
 from math import pi
 from statistics import median, mode
 from sys import maxunicode
-from unicodedata import east_asian_width
 
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
-from ...core.text import SECRET_REMOVED
+from ...core.text import SECRET_REMOVED, rejoined, width_of
 from ..office import secret_places
 from .scripts import script, written
 
@@ -84,8 +83,7 @@ def page_text(page: pdfium.PdfPage) -> str:
         rows = ["  ".join(cell.text for cell in line) for line in lines]
     joined = "\n".join(_with_tight_rows_aligned(lines, rows))
     # PDFium gives a character past U+FFFF as two halves.
-    whole = joined.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    return whole.replace(_HYPHEN, "-")
+    return rejoined(joined).replace(_HYPHEN, "-")
 
 
 def _characters(text: pdfium.PdfTextPage, indexes: range) -> str:
@@ -184,7 +182,7 @@ def _in_columns(lines: list[list[_Cell]]) -> list[str]:
         row = ""
         for cell in line:
             column = min(round((cell.start - margin) / step), _MAX_COLUMNS)
-            row += " " * max(column - _width(row), 2 if row else 0) + cell.text
+            row += " " * max(column - width_of(row), 2 if row else 0) + cell.text
         laid.append(row)
     return laid
 
@@ -209,10 +207,8 @@ def _under(full: _Cell, line: list[_Cell]) -> str:
             places = [at for x, at in above if abs(x - start) < _WORD_GAP * cell.height]
             if not places:
                 return ""
-            column = _width(full.text[: places[0]])
-            row += " " * max(column - _width(row), 1 if row else 0) + cell.text[first:after].strip()
+            column = width_of(full.text[: places[0]])
+            row += (
+                " " * max(column - width_of(row), 1 if row else 0) + cell.text[first:after].strip()
+            )
     return row
-
-
-def _width(text: str) -> int:
-    return len(text) + sum(east_asian_width(character) in "WF" for character in text)
