@@ -9,6 +9,7 @@ from IPython.core.getipython import get_ipython
 
 from ..attach.above import picture_in
 from ..attach.documents import bundle_text
+from ..attach.frames import wrapped_frame
 from ..attach.reprs import bounded_repr
 from ..core.libraries import is_frame
 from ..core.messages import Json
@@ -52,7 +53,7 @@ class NotebookSession(Session):
 
         def format(value: Any, *options: Any, **named: Any) -> Any:
             """As for a last value: a plot in any format, and a frame without its secrets."""
-            if is_frame(value):
+            if is_frame(value) or wrapped_frame(value):
                 output.write(f"{bounded_repr(value)}\n")
             elif not output.show(value):
                 return usual_format(value, *options, **named)

@@ -32,6 +32,8 @@ def test_code_runs_as_a_cell_would_and_nothing_of_it_reaches_the_cell(kernel, se
         "import os\nos.system('echo from-sh');": "[From subprocesses or compiled code:]\nfrom-sh",
         "if not os.fork(): print('from-child'); os._exit(0)\nos.wait();": "from-child",
         "import pandas\ndisplay(pandas.DataFrame({'密码': ['Hunter22']}))": "0,[secret removed]",
+        "(styled := pandas.DataFrame({'密码': ['Hunter22']}).style)": "0,[secret removed]",
+        "display(styled)": "0,[secret removed]",
         "%no_such_magic": "UsageError",
         "%%writefile bad.py\n1 / 0": "Writing bad.py",
         "%run bad.py": "At line 1 of bad.py: 1 / 0",

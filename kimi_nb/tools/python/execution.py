@@ -15,7 +15,6 @@ from typing import Any
 from ...attach.parts import uncoloured
 from ...attach.reprs import bounded_repr
 from ...core.code import END_FIGURES
-from ...core.libraries import is_from
 from ...core.text import digest, shorten
 from ...system.loops import await_here, free_loop
 from ...system.threads import has_threads, wait_for_result
@@ -122,8 +121,6 @@ def _show(last: Any, figures: list[Any], output: Output) -> str:
         output.show(figure)
     if last is None or output.has_shown(last) or output.show(last):
         return ""
-    if is_from(last, "pandas.io.formats.style", "Styler"):
-        return str(last.to_string(delimiter="\t")).rstrip()
     text = uncoloured(bounded_repr(last))
     return text if isinstance(last, str) else _ADDRESS.sub("", text)
 
